@@ -1,0 +1,35 @@
+//! One module for each subcommand.
+
+mod decode;
+mod demo;
+mod explain;
+mod list;
+
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show what wavetally does, on synthetic data
+    Demo(demo::Args),
+
+    /// List the counters and metrics of a device
+    List(list::Args),
+
+    /// Show a metric's formula, expansion, counters and shape
+    Explain(explain::Args),
+
+    /// Turn counter buffers into metric values
+    Decode(decode::Args),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Demo(args) => demo::run(&args)?,
+            Self::List(args) => list::run(&args)?,
+            Self::Explain(args) => explain::run(&args)?,
+            Self::Decode(args) => decode::run(&args)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,57 @@
+//! Turns AMD GPU hardware counters into metrics. No I/O, clock, global or `std`.
+//!
+//! A [`Resolver`] checks expressions against a [`Catalog`] and a [`Device`]. A [`Layout`] says where
+//! the counters of one pass lie in aqlprofile's output buffer. Together they compile to a
+//! [`Program`], which evaluates any number of buffers without allocating.
+//!
+//! ```
+//! use wavetally_engine::*;
+//!
+//! // `wavetally-metrics-db` has the real devices and their counters.
+//! let l2 = Block::new("TCC", BlockId(12), 4, Shape::new([(Dim::INSTANCE, 2)])?);
+//! let topology = Topology { xccs: 1, shader_engines: 1, compute_units: 1, arrays_per_engine: 1 };
+//! let device = Device::new("toy", "gfx942", topology, vec![l2]);
+//! let mut catalog = Catalog::default();
+//! catalog.insert(Definition::counter("TCC_HIT", "TCC", 17));
+//! catalog.insert(Definition::counter("TCC_MISS", "TCC", 19));
+//!
+//! let mut resolver = Resolver::new(&catalog, &device, Options::default());
+//! let pass = [resolver.counter("TCC_HIT")?, resolver.counter("TCC_MISS")?];
+//! let layout = Layout::new(&device, &pass)?;
+//! let hit_rate = resolver.metric("100 * TCC_HIT_sum / (TCC_HIT_sum + TCC_MISS_sum)")?;
+//! let program = resolver.compile([&hit_rate], &layout)?;
+//!
+//! let buffer = [40u64, 35, 20, 5, 0].map(u64::to_le_bytes);
+//! let mut scratch = program.scratch();
+//! let values = program.evaluate(buffer.as_flattened(), &mut scratch)?;
+//! assert_eq!(values.get(0), Some(Value::Reals(&[75.0])));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![no_std]
+#![forbid(unsafe_code)]
+
+extern crate alloc;
+
+mod catalog;
+mod device;
+mod event;
+pub mod expr;
+mod layout;
+pub mod limits;
+mod program;
+mod record_id;
+mod registers;
+mod resolve;
+mod shape;
+mod suggest;
+
+pub use catalog::*;
+pub use device::*;
+pub use event::*;
+pub use layout::*;
+pub use program::*;
+pub use record_id::*;
+pub use registers::*;
+pub use resolve::*;
+pub use shape::*;
+pub use suggest::nearest;

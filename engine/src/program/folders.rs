@@ -1,0 +1,219 @@
+//! Sums, minima and maxima: of counts, fast while they are small and exact always; and of reals.
+
+use super::fold::{Fold, FoldKind, Folder};
+use crate::SLOT_BYTES;
+
+pub type Slot = [u8; SLOT_BYTES];
+
+/// An integer below 2^52 set into the mantissa of this `f64` gives 2^52 plus the integer, which
+/// converts whole vectors on processors that have no instruction for it.
+const TWO_TO_52: f64 = (1u64 << 52) as f64;
+
+#[inline(always)]
+fn biased(small: u64) -> f64 {
+    f64::from_bits(small | TWO_TO_52.to_bits())
+}
+
+/// A fold that reads the buffer.
+#[derive(Clone, Debug)]
+pub struct CountFold {
+    fold: Fold,
+    /// The bits of a slot that the hardware writes.
+    mask: u64,
+    /// The bits that, set in any count, could take a result past 2^52.
+    large: u64,
+}
+
+impl CountFold {
+    pub fn new(fold: Fold, mask: u64, counts_per_result: usize) -> Self {
+        let addends = if fold.kind == FoldKind::Sum { counts_per_result } else { 1 };
+        Self { fold, mask, large: u64::MAX << (52 - addends.next_power_of_two().ilog2()) }
+    }
+
+    pub fn results(&self) -> usize {
+        self.fold.results
+    }
+
+    #[inline(always)]
+    pub fn run(&self, slots: &[Slot], results: &mut [f64]) {
+        let seen = match self.fold.kind {
+            FoldKind::Min => self.fold.run(SmallExtreme::<false>(self.mask), slots, results),
+            FoldKind::Max => self.fold.run(SmallExtreme::<true>(self.mask), slots, results),
+            _ => self.fold.run(SmallSum(self.mask), slots, results),
+        };
+        if seen & self.large != 0 {
+            self.run_on_large_counts(slots, results);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn run_on_large_counts(&self, slots: &[Slot], results: &mut [f64]) {
+        match self.fold.kind {
+            FoldKind::Min => self.fold.run(LargeExtreme::<false>(self.mask), slots, results),
+            FoldKind::Max => self.fold.run(LargeExtreme::<true>(self.mask), slots, results),
+            _ => self.fold.run(LargeSum(self.mask), slots, results),
+        };
+    }
+}
+
+/// Folds computed numbers, skipping undefined ones.
+#[inline(always)]
+pub fn fold_reals(fold: &Fold, reals: &[f64], results: &mut [f64]) {
+    match fold.kind {
+        FoldKind::Sum => fold.run(RealSum::<false>, reals, results),
+        FoldKind::Defined => fold.run(RealSum::<true>, reals, results),
+        FoldKind::Min => fold.run(RealExtreme::<false>, reals, results),
+        FoldKind::Max => fold.run(RealExtreme::<true>, reals, results),
+    };
+}
+
+#[derive(Clone, Copy)]
+struct SmallSum(u64);
+
+impl Folder for SmallSum {
+    type Item = Slot;
+    type State = u64;
+    const EMPTY: u64 = 0;
+
+    #[inline(always)]
+    fn load(self, slot: Slot) -> u64 {
+        self.bits(slot)
+    }
+
+    #[inline(always)]
+    fn merge(left: u64, right: u64) -> u64 {
+        left.wrapping_add(right)
+    }
+
+    #[inline(always)]
+    fn finish(sum: u64) -> f64 {
+        biased(sum) - TWO_TO_52
+    }
+
+    #[inline(always)]
+    fn bits(self, slot: Slot) -> u64 {
+        u64::from_le_bytes(slot) & self.0
+    }
+}
+
+#[derive(Clone, Copy)]
+struct SmallExtreme<const MAX: bool>(u64);
+
+impl<const MAX: bool> Folder for SmallExtreme<MAX> {
+    type Item = Slot;
+    type State = f64;
+    const EMPTY: f64 = if MAX { 0.0 } else { f64::INFINITY };
+
+    #[inline(always)]
+    fn load(self, slot: Slot) -> f64 {
+        biased(self.bits(slot))
+    }
+
+    #[inline(always)]
+    fn merge(left: f64, right: f64) -> f64 {
+        if (MAX && left > right) || (!MAX && left < right) { left } else { right }
+    }
+
+    #[inline(always)]
+    fn finish(extreme: f64) -> f64 {
+        extreme - TWO_TO_52
+    }
+
+    #[inline(always)]
+    fn bits(self, slot: Slot) -> u64 {
+        u64::from_le_bytes(slot) & self.0
+    }
+}
+
+#[derive(Clone, Copy)]
+struct LargeSum(u64);
+
+impl Folder for LargeSum {
+    type Item = Slot;
+    type State = u128;
+    const EMPTY: u128 = 0;
+
+    fn load(self, slot: Slot) -> u128 {
+        (u64::from_le_bytes(slot) & self.0).into()
+    }
+
+    fn merge(left: u128, right: u128) -> u128 {
+        left + right
+    }
+
+    fn finish(sum: u128) -> f64 {
+        sum as f64
+    }
+}
+
+#[derive(Clone, Copy)]
+struct LargeExtreme<const MAX: bool>(u64);
+
+impl<const MAX: bool> Folder for LargeExtreme<MAX> {
+    type Item = Slot;
+    type State = u64;
+    const EMPTY: u64 = if MAX { 0 } else { u64::MAX };
+
+    fn load(self, slot: Slot) -> u64 {
+        u64::from_le_bytes(slot) & self.0
+    }
+
+    fn merge(left: u64, right: u64) -> u64 {
+        if MAX { left.max(right) } else { left.min(right) }
+    }
+
+    fn finish(extreme: u64) -> f64 {
+        extreme as f64
+    }
+}
+
+/// Adds up the defined numbers, or a 1 for each.
+#[derive(Clone, Copy)]
+struct RealSum<const ONES: bool>;
+
+impl<const ONES: bool> Folder for RealSum<ONES> {
+    type Item = f64;
+    type State = f64;
+    const EMPTY: f64 = 0.0;
+
+    #[inline(always)]
+    fn load(self, real: f64) -> f64 {
+        let addend = if ONES { 1.0 } else { real };
+        if real.is_nan() { 0.0 } else { addend }
+    }
+
+    #[inline(always)]
+    fn merge(left: f64, right: f64) -> f64 {
+        left + right
+    }
+
+    #[inline(always)]
+    fn finish(sum: f64) -> f64 {
+        sum
+    }
+}
+
+#[derive(Clone, Copy)]
+struct RealExtreme<const MAX: bool>;
+
+impl<const MAX: bool> Folder for RealExtreme<MAX> {
+    type Item = f64;
+    type State = f64;
+    const EMPTY: f64 = f64::NAN;
+
+    #[inline(always)]
+    fn load(self, real: f64) -> f64 {
+        real
+    }
+
+    #[inline(always)]
+    fn merge(left: f64, right: f64) -> f64 {
+        if right.is_nan() { left } else { SmallExtreme::<MAX>::merge(left, right) }
+    }
+
+    #[inline(always)]
+    fn finish(extreme: f64) -> f64 {
+        extreme
+    }
+}

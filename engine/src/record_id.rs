@@ -1,0 +1,94 @@
+//! rocprofiler-sdk's 64-bit record ids: a counter in the top 16 bits, coordinates below.
+
+use crate::{Coordinates, Dim};
+
+const COORDINATE_BITS: u32 = 48;
+
+/// Why a record id cannot be made or read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RecordIdError {
+    /// A coordinate is too large for its field.
+    #[error("{dim}={index} does not fit the {bits} bits that this record id layout gives {dim}")]
+    DoesNotFit {
+        /// The dimension.
+        dim: Dim,
+        /// The coordinate.
+        index: u32,
+        /// The width of its field; 0 if there is none.
+        bits: u32,
+    },
+    /// An id has bits set outside every field.
+    #[error("record id {0:#x} has bits outside this layout's fields; try the other layout")]
+    StrayBits(u64),
+    /// The fields do not make a layout.
+    #[error("record id fields must be distinct, 1 to 32 bits each, and at most 48 bits in all")]
+    BadFields,
+}
+
+/// Which bits of a record id hold which coordinate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RecordIdLayout<'a> {
+    fields: &'a [(Dim, u32)],
+}
+
+impl<'a> RecordIdLayout<'a> {
+    /// The SDK's layout as of version 1.0: seven fields of 6 bits.
+    pub const SDK: Self = Self {
+        fields: &[
+            (Dim::XCC, 6),
+            (Dim::AID, 6),
+            (Dim::SE, 6),
+            (Dim::AGENT, 6),
+            (Dim::SA, 6),
+            (Dim::WGP, 6),
+            (Dim::INSTANCE, 6),
+        ],
+    };
+
+    /// The layout of November 2023: five fields of 8 bits. Its `PMC_CHANNEL` is our `INSTANCE`.
+    pub const SDK_2023: Self = Self {
+        fields: &[(Dim::XCC, 8), (Dim::SE, 8), (Dim::AGENT, 8), (Dim::INSTANCE, 8), (Dim::CU, 8)],
+    };
+
+    /// A layout from each field's dimension and width in bits, from bit 0 up.
+    pub fn new(fields: &'a [(Dim, u32)]) -> Result<Self, RecordIdError> {
+        let sound = fields.iter().enumerate().all(|(position, (dim, bits))| {
+            (1..=32).contains(bits) && fields[..position].iter().all(|(other, _)| other != dim)
+        });
+        if sound && fields.iter().map(|(_, bits)| bits).sum::<u32>() <= COORDINATE_BITS {
+            Ok(Self { fields })
+        } else {
+            Err(RecordIdError::BadFields)
+        }
+    }
+
+    /// Packs a counter id and coordinates. Absent coordinates are 0.
+    pub fn encode(&self, counter: u16, coordinates: &Coordinates) -> Result<u64, RecordIdError> {
+        coordinates.iter().try_fold(u64::from(counter) << COORDINATE_BITS, |id, (dim, index)| {
+            let (_, shift, bits) =
+                self.placed_fields().find(|field| field.0 == dim).unwrap_or((dim, 0, 0));
+            match u64::from(index) >> bits {
+                0 => Ok(id | u64::from(index) << shift),
+                _ => Err(RecordIdError::DoesNotFit { dim, index, bits }),
+            }
+        })
+    }
+
+    /// Unpacks the counter id and a coordinate for every field.
+    pub fn decode(&self, id: u64) -> Result<(u16, Coordinates), RecordIdError> {
+        let low_bits = |value: u64, bits: u32| value & ((1 << bits) - 1);
+        let used: u32 = self.fields.iter().map(|(_, bits)| bits).sum();
+        if low_bits(id, COORDINATE_BITS) >> used != 0 {
+            return Err(RecordIdError::StrayBits(id));
+        }
+        let field = |(dim, shift, bits)| (dim, low_bits(id >> shift, bits) as u32);
+        Ok(((id >> COORDINATE_BITS) as u16, self.placed_fields().map(field).collect()))
+    }
+
+    fn placed_fields(&self) -> impl Iterator<Item = (Dim, u32, u32)> {
+        self.fields
+            .iter()
+            .scan(0, |next, &(dim, bits)| Some((dim, core::mem::replace(next, *next + bits), bits)))
+    }
+}

@@ -1,0 +1,186 @@
+//! Checks metrics against a catalog and a device, and compiles them for a layout.
+
+mod build;
+mod error;
+mod expand;
+pub(crate) mod graph;
+mod names;
+
+pub use error::{Fault, MetricError};
+pub use expand::expand;
+
+use crate::expr::Syntax;
+use crate::program::lower;
+use crate::{Catalog, Counter, Device, Instructions, Layout, Program, Shape};
+use alloc::{collections::BTreeMap, string::String, sync::Arc, vec::Vec};
+use graph::{Graph, NodeId, Op};
+use hashbrown::HashMap;
+
+/// The name by which formulas get the time that their counts cover. It is always parameter 0.
+pub const DURATION_NS: &str = "duration_ns";
+
+/// What `x/0` gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ZeroDivision {
+    /// NaN, which arithmetic carries on and reductions skip.
+    #[default]
+    Undefined,
+    /// 0, as in rocprofiler-sdk.
+    Zero,
+}
+
+/// Choices that are fixed when metrics are compiled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// What `x/0` gives.
+    pub zero_division: ZeroDivision,
+    /// Which processor instructions evaluate.
+    pub instructions: Instructions,
+}
+
+/// A checked metric, counter or expression, good with the [`Resolver`] that made it.
+#[derive(Clone, Debug)]
+pub struct Metric {
+    pub(crate) name: String,
+    pub(crate) node: NodeId,
+    shape: Shape,
+    maker: Arc<()>,
+}
+
+impl Metric {
+    /// The text by which it was asked for.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its dimensions.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+}
+
+/// Resolves names and checks dimensions. Each definition is parsed once, when first used.
+#[derive(Debug)]
+pub struct Resolver<'a> {
+    catalog: &'a Catalog,
+    device: &'a Device,
+    options: Options,
+    graph: Graph,
+    resolved: HashMap<String, NodeId>,
+    broken: HashMap<String, MetricError>,
+    parameters: BTreeMap<String, usize>,
+    identity: Arc<()>,
+}
+
+impl<'a> Resolver<'a> {
+    /// A resolver whose only parameter is [`DURATION_NS`].
+    pub fn new(catalog: &'a Catalog, device: &'a Device, options: Options) -> Self {
+        Self {
+            catalog,
+            device,
+            options,
+            graph: Graph::new(),
+            resolved: HashMap::new(),
+            broken: HashMap::new(),
+            parameters: [(DURATION_NS.into(), 0)].into(),
+            identity: Arc::new(()),
+        }
+    }
+
+    /// The catalog that names are looked up in.
+    pub fn catalog(&self) -> &'a Catalog {
+        self.catalog
+    }
+
+    /// The device that gives counters their shapes.
+    pub fn device(&self) -> &'a Device {
+        self.device
+    }
+
+    /// Declares a number that the caller supplies with each buffer, and returns its position in
+    /// [`Program::evaluate_with`]. It hides a catalog name, if declared before that is first used.
+    pub fn declare_parameter(&mut self, name: &str) -> usize {
+        let next = self.parameters.len();
+        *self.parameters.entry(name.into()).or_insert(next)
+    }
+
+    /// Checks a metric name, a counter name or an expression.
+    pub fn metric(&mut self, text: &str) -> Result<Metric, MetricError> {
+        let node = self.resolve(text, Syntax::Native)?;
+        let shape = self.graph.shape(node).clone();
+        Ok(Metric { name: text.into(), node, shape, maker: self.identity.clone() })
+    }
+
+    /// The hardware counter that a name or an `accumulate(...)` stands for.
+    pub fn counter(&mut self, text: &str) -> Result<Counter, MetricError> {
+        let node = self.resolve(text, Syntax::Native)?;
+        let not_a_counter = || MetricError::of_request(Fault::NotACounter(text.into()), text);
+        self.graph.as_counter(node).cloned().ok_or_else(not_a_counter)
+    }
+
+    /// The counters that `metric` is computed from, ordered by block and event.
+    pub fn counters(&self, metric: &Metric) -> Result<Vec<Counter>, MetricError> {
+        let nodes = self.graph.reachable([self.own(metric)?.node]);
+        let mut counters: Vec<_> =
+            nodes.into_iter().filter_map(|node| self.graph.as_counter(node).cloned()).collect();
+        counters.sort_unstable();
+        Ok(counters)
+    }
+
+    /// Whether `metric` is computed from the named parameter.
+    pub fn uses_parameter(&self, metric: &Metric, name: &str) -> Result<bool, MetricError> {
+        let wanted = self.parameters.get(name).map(|&index| Op::Parameter(index));
+        let nodes = self.graph.reachable([self.own(metric)?.node]);
+        Ok(nodes.into_iter().any(|node| Some(self.graph.op(node)) == wanted))
+    }
+
+    /// One program that computes `metrics`, in this order, from buffers laid out as `layout` says.
+    pub fn compile<'m>(
+        &self,
+        metrics: impl IntoIterator<Item = &'m Metric>,
+        layout: &Layout,
+    ) -> Result<Program, MetricError> {
+        let metrics: Vec<_> = metrics.into_iter().map(|m| self.own(m)).collect::<Result<_, _>>()?;
+        let (counts, computed): (Vec<&Metric>, _) =
+            metrics.iter().partition(|metric| self.graph.as_counter(metric.node).is_some());
+        // One walk finds whether anything is amiss; only then is each metric walked to name it.
+        if self.check(&computed, layout, true).is_err()
+            || self.check(&counts, layout, false).is_err()
+        {
+            for metric in &metrics {
+                self.check(&[metric], layout, self.graph.as_counter(metric.node).is_none())
+                    .map_err(|fault| MetricError::of_request(fault, &metric.name))?;
+            }
+        }
+        lower(&self.graph, &metrics, layout, self.options.instructions).map_err(|fault| {
+            MetricError::of_request(fault, metrics.last().map_or("", |metric| &metric.name))
+        })
+    }
+
+    /// A misled accumulator may be shown as the raw slot that it is, but not `computed` with.
+    fn check(&self, metrics: &[&Metric], layout: &Layout, computed: bool) -> Result<(), Fault> {
+        let mut missing = Vec::new();
+        for node in self.graph.reachable(metrics.iter().map(|metric| metric.node)) {
+            let Some(counter) = self.graph.as_counter(node) else { continue };
+            match layout.placement(counter) {
+                None => missing.push(counter.clone()),
+                Some(found) if found.shape != *self.graph.shape(node) => {
+                    return Err(Fault::WrongDevice(counter.clone()));
+                }
+                Some(found) if computed && found.follows_wrong_register => {
+                    return Err(Fault::WrongRegister(counter.clone()));
+                }
+                Some(_) => {}
+            }
+        }
+        if missing.is_empty() { Ok(()) } else { Err(Fault::Missing(missing)) }
+    }
+
+    fn own<'m>(&self, metric: &'m Metric) -> Result<&'m Metric, MetricError> {
+        if Arc::ptr_eq(&metric.maker, &self.identity) {
+            Ok(metric)
+        } else {
+            Err(MetricError::of_request(Fault::ForeignMetric, &metric.name))
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Reads devices and metric definitions from files.
+
+mod device_file;
+mod sdk_yaml;
+
+pub use device_file::device_file;
+pub use sdk_yaml::definitions;
+
+use crate::devices::DeviceError;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// The largest definition or device file that is read.
+pub const FILE_BYTES: u64 = 16 << 20;
+
+/// A file that cannot be loaded.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+pub struct LoadError {
+    /// The file.
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub cause: Cause,
+}
+
+/// What is wrong with a file.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    /// It cannot be read, or is not UTF-8.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// It is past [`FILE_BYTES`].
+    #[error("larger than {} MiB; check that this is the right file", FILE_BYTES >> 20)]
+    TooLarge,
+    /// It does not have the expected form.
+    #[error("{0}")]
+    Malformed(String),
+    /// It describes no possible device.
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+}
+
+fn parse_file<T>(path: &Path, parse: impl Fn(&str) -> Result<T, Cause>) -> Result<T, LoadError> {
+    read_text(path)
+        .and_then(|text| parse(&text))
+        .map_err(|cause| LoadError { path: path.into(), cause })
+}
+
+fn read_text(path: &Path) -> Result<String, Cause> {
+    let mut file = std::fs::File::open(path)?.take(FILE_BYTES + 1);
+    let text = std::io::read_to_string(&mut file);
+    if file.limit() == 0 { Err(Cause::TooLarge) } else { Ok(text?) }
+}
+
+fn from_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Cause> {
+    serde_saphyr::from_str(text).map_err(|error| Cause::Malformed(error.to_string()))
+}

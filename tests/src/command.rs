@@ -1,0 +1,34 @@
+//! Runs the `wavetally` binary as a user would.
+
+use std::process::Command;
+
+/// The standard output of a command that must succeed.
+pub fn stdout(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The standard error of a command that must exit with `status`.
+pub fn failure(command: &mut Command, status: i32) -> String {
+    let output = command.output().unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(output.status.code(), Some(status), "{command:?}: {stderr}");
+    stderr
+}
+
+/// The rows of a CSV text, without its header.
+pub fn csv_rows(text: &str) -> Vec<Vec<String>> {
+    let rows = csv::Reader::from_reader(text.as_bytes()).into_records();
+    rows.map(|row| row.unwrap().iter().map(String::from).collect()).collect()
+}
+
+/// A [`Command`] for the binary under test, with these arguments. Only `cli` can use it.
+#[macro_export]
+macro_rules! wavetally {
+    ($($argument:expr),* $(,)?) => {{
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_wavetally"));
+        $(command.arg($argument);)*
+        command
+    }};
+}

@@ -1,0 +1,37 @@
+//! Evaluation allocates nothing.
+
+use wavetally_engine::{Options, Program};
+use wavetally_tests::allocations::{Counting, count};
+use wavetally_tests::workloads::{Workload, synthetic_buffer};
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn no_allocation_for_any_buffer() {
+    let mut workload = Workload::full();
+    let shaped =
+        ["TCC_10", "SQ_10 / GRBM_10", "reduce(TA_10 / TA_11, avr, [SE])", "TCC_10 ? 1 : 2"];
+    workload.metrics.extend(shaped.map(String::from));
+    let program = workload.compile(Options::default());
+    let mut buffers = synthetic_buffer(program.buffer_bytes() * 3, 7);
+    buffers[..program.buffer_bytes()].fill(0xff);
+    let mut scratch = program.scratch();
+    let mut seen = 0;
+    let allocations = count(|| {
+        program.evaluate(&buffers[..program.buffer_bytes()], &mut scratch).unwrap();
+        program
+            .evaluate_each(&buffers, &[], &mut scratch, |all| seen += all.iter().count())
+            .unwrap();
+    });
+    assert_eq!((allocations, seen), (0, 3 * 47));
+}
+
+#[test]
+fn threads_share_a_program() {
+    let program: Program = Workload::l2().compile(Options::default());
+    let buffer = synthetic_buffer(program.buffer_bytes(), 3);
+    let evaluate =
+        || format!("{:?}", program.evaluate(&buffer, &mut program.scratch()).unwrap().get(0));
+    std::thread::scope(|scope| assert_eq!(scope.spawn(evaluate).join().unwrap(), evaluate()));
+}
