@@ -6,6 +6,9 @@ use wavetally_tests::timing::{beside, plain_sum, report};
 use wavetally_tests::workloads::{Workload, synthetic_buffer};
 
 fn time(name: &str, workload: &Workload, instructions: Instructions, target: Option<f64>) {
+    if std::env::args().nth(1).is_some_and(|only| only != "--bench" && only != name) {
+        return;
+    }
     let program = workload.compile(Options { instructions, ..Options::default() });
     let buffer = synthetic_buffer(program.buffer_bytes(), 1);
     let mut scratch = program.scratch();

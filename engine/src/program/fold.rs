@@ -39,13 +39,17 @@ pub trait Folder: Copy {
 #[derive(Clone, Debug)]
 pub struct Fold {
     pub kind: FoldKind,
-    /// Each result's position. Neighbours are folded side by side.
-    positions: Vec<Run>,
+    /// A result and its position.
+    alone: Vec<(u32, u32)>,
+    /// Four or more results at consecutive positions, and the first of those.
+    neighbours: Vec<(Run, u32)>,
     offsets: Vec<u32>,
     /// The same offsets for a result on its own: starts of 16 items, of 4, and the rest.
     wides: Vec<u32>,
     quads: Vec<u32>,
     singles: Vec<u32>,
+    /// All that is read, if each result takes just four neighbours.
+    stretches: Option<Vec<Run>>,
     pub results: usize,
 }
 
@@ -60,43 +64,79 @@ impl Fold {
             singles.extend(rest);
         }
         let results = positions.len();
-        Self { kind, positions: Run::covering(positions), offsets, wides, quads, singles, results }
+        let stretches = (offsets.len() == LANES && quads.len() == 1).then(|| {
+            let items =
+                positions.iter().flat_map(|at| offsets.iter().map(move |offset| at + offset));
+            Run::covering(&items.collect::<Vec<_>>())
+        });
+        let (mut alone, mut neighbours, mut start) = (Vec::new(), Vec::new(), 0);
+        for run in Run::covering(positions) {
+            if (run.len as usize) < LANES {
+                alone.extend((start..start + run.len).zip(run.start..));
+            } else {
+                neighbours.push((Run { start, len: run.len }, run.start));
+            }
+            start += run.len;
+        }
+        Self { kind, alone, neighbours, offsets, wides, quads, singles, stretches, results }
     }
 
     /// Fills `results`, and returns the union of [`Folder::bits`] over all that it read.
     #[inline(always)]
-    pub fn run<F: Folder>(&self, folder: F, items: &[F::Item], mut results: &mut [f64]) -> u64 {
-        let mut seen = Seen::default();
-        for run in &self.positions {
-            let items = &items[run.start as usize..];
-            let (filled, rest) = results.split_at_mut(run.len as usize);
-            results = rest;
-            if filled.len() < LANES {
-                for (position, result) in filled.iter_mut().enumerate() {
-                    *result = self.one(folder, &items[position..], &mut seen);
-                }
-            } else {
-                self.side_by_side(folder, items, filled, &mut seen);
+    pub fn run<F: Folder>(&self, folder: F, items: &[F::Item], results: &mut [f64]) -> u64 {
+        if let Some(stretches) = &self.stretches {
+            let (mut seen, mut at) = (0, 0);
+            for stretch in stretches {
+                seen |= Self::consecutive(folder, &items[stretch.range()], &mut results[at..]);
+                at += stretch.len as usize / LANES;
             }
+            return seen;
+        }
+        let mut seen = Seen::default();
+        for &(result, position) in &self.alone {
+            results[result as usize] = self.one(folder, &items[position as usize..], &mut seen);
+        }
+        for &(run, position) in &self.neighbours {
+            let (items, results) = (&items[position as usize..], &mut results[run.range()]);
+            self.side_by_side(folder, items, results, &mut seen);
         }
         seen.lanes.into_iter().fold(seen.single, |all, lane| all | lane)
     }
 
+    /// For results that each come from the next `LANES` items, as sums over shader engines do.
+    #[inline(always)]
+    fn consecutive<F: Folder>(folder: F, items: &[F::Item], results: &mut [f64]) -> u64 {
+        let mut seen = 0;
+        for (result, quad) in results.iter_mut().zip(items.as_chunks::<LANES>().0) {
+            seen = quad.iter().fold(seen, |seen, &item| seen | folder.bits(item));
+            *result = F::finish(merge_lanes::<F>(quad.map(|item| folder.load(item))));
+        }
+        seen
+    }
+
     #[inline(always)]
     fn one<F: Folder>(&self, folder: F, items: &[F::Item], seen: &mut Seen) -> f64 {
-        let mut lanes = [F::EMPTY; LANES];
-        for &offset in &self.wides {
-            let [a, b, c, d] = load_wide(folder, &items[offset as usize..][..WIDE], seen);
-            lanes = merge::<F>(lanes, merge::<F>(merge::<F>(a, b), merge::<F>(c, d)));
+        let mut state = F::EMPTY;
+        if self.singles.len() < self.offsets.len() {
+            let mut lanes = fold_quads(folder, items, &self.quads, seen);
+            for &offset in &self.wides {
+                let wide = load_wide(folder, window::<_, WIDE>(items, offset), seen);
+                lanes = merge::<F>(lanes, merge_quads::<F>(wide));
+            }
+            state = merge_lanes::<F>(lanes);
         }
-        for &offset in &self.quads {
-            lanes = merge::<F>(lanes, load(folder, &items[offset as usize..][..LANES], seen));
-        }
-        let mut state = F::merge(F::merge(lanes[0], lanes[2]), F::merge(lanes[1], lanes[3]));
-        for &offset in &self.singles {
+        let (fours, rest) = self.singles.as_chunks::<LANES>();
+        let mut load_single = |offset: u32| {
             let item = items[offset as usize];
             seen.single |= folder.bits(item);
-            state = F::merge(state, folder.load(item));
+            folder.load(item)
+        };
+        for &[a, b, c, d] in fours {
+            let four = [load_single(a), load_single(b), load_single(c), load_single(d)];
+            state = F::merge(state, merge_lanes::<F>(four));
+        }
+        for &offset in rest {
+            state = F::merge(state, load_single(offset));
         }
         F::finish(state)
     }
@@ -113,7 +153,7 @@ impl Fold {
         for wide in results.as_chunks_mut::<WIDE>().0 {
             let mut quads = [[F::EMPTY; LANES]; 4];
             for &offset in &self.offsets {
-                let loaded = load_wide(folder, &items[done + offset as usize..][..WIDE], seen);
+                let loaded = load_wide(folder, window::<_, WIDE>(&items[done..], offset), seen);
                 for (quad, loaded) in quads.iter_mut().zip(loaded) {
                     *quad = merge::<F>(*quad, loaded);
                 }
@@ -126,11 +166,7 @@ impl Fold {
         while done < results.len() {
             // A last, partial group overlaps the one before it.
             let start = done.min(results.len() - LANES);
-            let mut lanes = [F::EMPTY; LANES];
-            for &offset in &self.offsets {
-                let loaded = load(folder, &items[start + offset as usize..][..LANES], seen);
-                lanes = merge::<F>(lanes, loaded);
-            }
+            let lanes = fold_quads(folder, &items[start..], &self.offsets, seen);
             for (result, state) in results[start..][..LANES].iter_mut().zip(lanes) {
                 *result = F::finish(state);
             }
@@ -171,4 +207,41 @@ fn merge<F: Folder>(mut left: [F::State; LANES], right: [F::State; LANES]) -> [F
         left[lane] = F::merge(left[lane], right[lane]);
     }
     left
+}
+
+/// Merges, lane by lane, the four items at each offset.
+#[inline(always)]
+fn fold_quads<F: Folder>(
+    folder: F,
+    items: &[F::Item],
+    offsets: &[u32],
+    seen: &mut Seen,
+) -> [F::State; LANES] {
+    let mut lanes = [F::EMPTY; LANES];
+    let (pairs, rest) = offsets.as_chunks();
+    for &[first, second] in pairs {
+        let first = load(folder, window::<_, LANES>(items, first), seen);
+        let second = load(folder, window::<_, LANES>(items, second), seen);
+        lanes = merge::<F>(lanes, merge::<F>(first, second));
+    }
+    for &offset in rest {
+        lanes = merge::<F>(lanes, load(folder, window::<_, LANES>(items, offset), seen));
+    }
+    lanes
+}
+
+#[inline(always)]
+fn merge_quads<F: Folder>([a, b, c, d]: [[F::State; LANES]; 4]) -> [F::State; LANES] {
+    merge::<F>(merge::<F>(a, b), merge::<F>(c, d))
+}
+
+#[inline(always)]
+fn merge_lanes<F: Folder>(lanes: [F::State; LANES]) -> F::State {
+    F::merge(F::merge(lanes[0], lanes[2]), F::merge(lanes[1], lanes[3]))
+}
+
+/// `N` items from `offset` on, for the price of one comparison.
+#[inline(always)]
+fn window<T, const N: usize>(items: &[T], offset: u32) -> &[T] {
+    &items[offset as usize..offset as usize + N]
 }

@@ -64,12 +64,14 @@ impl Lowering<'_> {
 
     fn place_inputs(&mut self, nodes: &[NodeId], layout: &Layout) {
         let graph = self.graph;
+        let mut constants = Vec::new();
         for &node in nodes {
             if let Op::Constant(bits) = graph.op(node) {
-                self.program.constants.push(f64::from_bits(bits));
+                constants.push(f64::from_bits(bits));
                 self.place(node);
             }
         }
+        self.program.constants = constants.into();
         for &node in nodes {
             if let Op::Parameter(index) = graph.op(node) {
                 self.program.parameters.push(index);

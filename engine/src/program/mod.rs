@@ -13,7 +13,7 @@ pub(crate) use fold::FoldKind;
 pub(crate) use lower::lower;
 pub use values::{Output, Scratch, Value, Values};
 
-use alloc::vec::Vec;
+use alloc::{sync::Arc, vec::Vec};
 use folders::{CountFold, Slot};
 use step::Step;
 use view::Run;
@@ -56,7 +56,7 @@ pub enum EvaluateError {
 pub struct Program {
     buffer_bytes: usize,
     processor: pulp::Arch,
-    constants: Vec<f64>,
+    constants: Arc<[f64]>,
     /// The positions of the parameters that are used.
     parameters: Vec<usize>,
     reads: Vec<CountFold>,
@@ -78,7 +78,7 @@ impl Program {
                 Instructions::Detected => pulp::Arch::new(),
                 Instructions::Portable => pulp::Arch::Scalar,
             },
-            constants: Vec::new(),
+            constants: Arc::default(),
             parameters: Vec::new(),
             reads: Vec::new(),
             copies: Vec::new(),
@@ -172,13 +172,25 @@ impl Program {
             return Err(EvaluateError::ScratchTooSmall);
         }
         let (constants, rest) = scratch.numbers.split_at_mut(self.constants.len());
-        constants.copy_from_slice(&self.constants);
+        if !Arc::ptr_eq(&scratch.constants, &self.constants) {
+            constants.copy_from_slice(&self.constants);
+            scratch.constants = self.constants.clone();
+        }
         for (number, &index) in rest.iter_mut().zip(&self.parameters) {
             *number = *parameters.get(index).ok_or(EvaluateError::MissingParameter(index))?;
         }
         self.processor.dispatch(Reading { program: self, slots: buffer.as_chunks().0, scratch });
-        self.processor.dispatch(Computing { program: self, numbers: &mut scratch.numbers });
+        self.compute(&mut scratch.numbers);
         Ok(())
+    }
+
+    #[inline]
+    fn compute(&self, numbers: &mut [f64]) {
+        match &self.steps[..] {
+            // Most programs; they gain nothing from vectors, and skip the cost of setting them up.
+            [Step::Scalars(operations)] => step::run_scalars(operations, numbers, self.first_step),
+            _ => self.processor.dispatch(Computing { program: self, numbers }),
+        }
     }
 }
 

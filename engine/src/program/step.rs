@@ -42,9 +42,7 @@ impl Step {
     #[inline(always)]
     pub fn run(&self, numbers: &mut [f64], at: usize) -> usize {
         if let Self::Scalars(operations) = self {
-            for (at, &(binary, left, right)) in (at..).zip(operations) {
-                numbers[at] = binary.apply(numbers[left as usize], numbers[right as usize]);
-            }
+            run_scalars(operations, numbers, at);
             return at + operations.len();
         }
         let (known, results) = numbers.split_at_mut(at);
@@ -54,13 +52,10 @@ impl Step {
             &Self::Vector { binary, operands, .. } => {
                 binary.specialize(Zip { operands, known, results });
             }
-            Self::Choose { operands, .. } => {
-                for (i, result) in results.iter_mut().enumerate() {
-                    let value = |operand: Operand| {
-                        known[operand.start as usize + if operand.repeated { 0 } else { i }]
-                    };
-                    *result = choose(value(operands[0]), value(operands[1]), value(operands[2]));
-                }
+            &Self::Choose { operands: [condition, then, otherwise], .. } => {
+                // Two passes of the two-operand loop, which is vectorized for every mix of operands.
+                Zip { operands: [condition, otherwise], known, results }.run(|_, value| value);
+                Zip { operands: [condition, then], known, results }.update(choose);
             }
             Self::Fold(fold) => fold_reals(fold, known, results),
             Self::Gather(positions) => {
@@ -91,6 +86,13 @@ impl Step {
     }
 }
 
+#[inline(always)]
+pub fn run_scalars(operations: &[(Binary, u32, u32)], numbers: &mut [f64], first: usize) {
+    for (at, &(binary, left, right)) in (first..).zip(operations) {
+        numbers[at] = binary.apply(numbers[left as usize], numbers[right as usize]);
+    }
+}
+
 struct Zip<'a> {
     operands: [Operand; 2],
     known: &'a [f64],
@@ -102,22 +104,35 @@ impl Specialized for Zip<'_> {
 
     #[inline(always)]
     fn run(self, operation: impl Fn(f64, f64) -> f64 + Copy) {
+        self.update(|left, right, _| operation(left, right));
+    }
+}
+
+impl Zip<'_> {
+    /// Sets each result from its two operands and its present value.
+    #[inline(always)]
+    fn update(self, operation: impl Fn(f64, f64, f64) -> f64) {
         let [left, right] = self.operands;
         let (lefts, rights) =
             (&self.known[left.start as usize..], &self.known[right.start as usize..]);
-        if left.repeated {
-            let left = lefts[0];
-            for (result, &right) in self.results.iter_mut().zip(rights) {
-                *result = operation(left, right);
+        let results = self.results.iter_mut();
+        let (first_left, first_right) = (lefts[0], rights[0]);
+        match (left.repeated, right.repeated) {
+            (true, true) => results.for_each(|out| *out = operation(first_left, first_right, *out)),
+            (true, false) => {
+                for (out, &right) in results.zip(rights) {
+                    *out = operation(first_left, right, *out);
+                }
             }
-        } else if right.repeated {
-            let right = rights[0];
-            for (result, &left) in self.results.iter_mut().zip(lefts) {
-                *result = operation(left, right);
+            (false, true) => {
+                for (out, &left) in results.zip(lefts) {
+                    *out = operation(left, first_right, *out);
+                }
             }
-        } else {
-            for ((result, &left), &right) in self.results.iter_mut().zip(lefts).zip(rights) {
-                *result = operation(left, right);
+            (false, false) => {
+                for ((out, &left), &right) in results.zip(lefts).zip(rights) {
+                    *out = operation(left, right, *out);
+                }
             }
         }
     }

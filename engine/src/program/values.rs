@@ -1,7 +1,7 @@
 //! What a program computes, and the memory that it computes in.
 
 use crate::Shape;
-use alloc::{string::String, vec::Vec};
+use alloc::{string::String, sync::Arc, vec::Vec};
 use core::ops::Range;
 
 /// One metric of a [`Program`](crate::Program).
@@ -34,6 +34,8 @@ impl Output {
 #[derive(Clone, Debug, Default)]
 pub struct Scratch {
     pub(super) numbers: Vec<f64>,
+    /// The constants that `numbers` starts with, so that only a change of program copies them.
+    pub(super) constants: Arc<[f64]>,
     pub(super) counts: Vec<u64>,
 }
 

@@ -59,6 +59,8 @@ struct Node {
     shape: ShapeId,
     /// Whether its numbers are slots of the buffer, untouched.
     is_count: bool,
+    /// The length of the longest chain of operations behind it.
+    depth: u32,
     /// The same value, undefined wherever no compute unit stands behind it. Usually itself.
     populated: NodeId,
 }
@@ -109,7 +111,8 @@ impl Graph {
         }
     }
 
-    /// The roots and all that they are computed from, operands first.
+    /// The roots and all that they are computed from, shallowest first. That puts operands before
+    /// their users, and independent operations side by side, where a processor overlaps them.
     pub fn reachable(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
         let mut seen = HashSet::new();
         let mut found: Vec<NodeId> = roots.into_iter().filter(|&root| seen.insert(root)).collect();
@@ -118,7 +121,7 @@ impl Graph {
             found.extend(self.op(node).operands().iter().filter(|&&operand| seen.insert(operand)));
             next += 1;
         }
-        found.sort_unstable();
+        found.sort_unstable_by_key(|&node| (self.nodes[node.index()].depth, node));
         found
     }
 
@@ -145,6 +148,13 @@ impl Graph {
     pub fn binary(&mut self, binary: Binary, left: NodeId, right: NodeId) -> Built {
         if let Some([left, right]) = self.constants([left, right]) {
             return self.constant(binary.apply(left, right));
+        }
+        if let (Binary::Divide | Binary::DivideOrZero, Some([divisor])) =
+            (binary, self.constants([right]))
+            && is_power_of_two(divisor)
+        {
+            let reciprocal = self.constant(1.0 / divisor)?;
+            return self.binary(Binary::Multiply, left, reciprocal);
         }
         let shape = self.broadcast_shape(&[left, right])?;
         self.with_populated([left, right], |graph, both| {
@@ -269,8 +279,16 @@ impl Graph {
             Op::Select(operand, _) => self.is_count(operand),
             _ => false,
         };
-        self.nodes.push(Node { op, shape, is_count, populated: id });
+        let depth =
+            op.operands().iter().map(|o| self.nodes[o.index()].depth + 1).max().unwrap_or(0);
+        self.nodes.push(Node { op, shape, is_count, depth, populated: id });
         self.node_ids.insert((op, shape), id);
         Ok(id)
     }
+}
+
+/// Multiplying by the reciprocal of such a number gives the same bits as dividing, and sooner.
+fn is_power_of_two(number: f64) -> bool {
+    let fraction = number.to_bits() & ((1 << (f64::MANTISSA_DIGITS - 1)) - 1);
+    number.is_normal() && fraction == 0
 }
