@@ -1,10 +1,10 @@
 //! Small tables of text, in any of the three formats.
 
 use crate::output::{Format, Sink};
-use crate::text::{csv_cell, for_terminal};
 use anyhow::Result;
 use comfy_table::{ContentArrangement, Table, presets};
 use serde_json::Value;
+use wavetally_formats::text::{csv_cell, for_terminal};
 
 const TABLE_WIDTH: u16 = 120;
 

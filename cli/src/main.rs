@@ -6,9 +6,7 @@ mod listing;
 mod ordered;
 mod output;
 mod raw;
-mod rows;
 mod setup;
-mod text;
 
 use clap::Parser;
 use std::process::ExitCode;

@@ -1,26 +1,29 @@
 //! Where results go, and in which format.
 
 use anyhow::{Context, Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    #[default]
-    Table,
-    Csv,
-    Json,
-}
+pub use wavetally_formats::rows::Format;
 
 #[derive(clap::Args, Default)]
 pub struct OutputArgs {
     /// How to write the results
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    #[arg(long, default_value = "table", ignore_case = true, value_parser = format_parser())]
     pub format: Format,
 
     #[command(flatten)]
     pub destination: Destination,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(["table", "csv", "json"]).map(|name| match &*name.to_lowercase() {
+        "csv" => Format::Csv,
+        "json" => Format::Json,
+        _ => Format::Table,
+    })
 }
 
 #[derive(clap::Args, Default)]

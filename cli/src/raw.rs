@@ -1,7 +1,7 @@
 //! Streams a file of aqlprofile buffers through a program.
 
+use crate::ordered;
 use crate::output::Sink;
-use crate::{ordered, rows::Rows};
 use anyhow::{Context, Result};
 use std::fs::File;
 use std::io::Read;
@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use wavetally_engine::Program;
+use wavetally_formats::rows::Rows;
 
 /// Small enough that what was read is still in the core's cache when it is evaluated.
 const READ_BYTES: usize = 128 << 10;

@@ -28,6 +28,35 @@ pub enum Formula {
     },
 }
 
+/// What kind of number a value is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ValueType {
+    /// A whole number.
+    Count,
+    /// Any real number.
+    #[default]
+    Real,
+}
+
+/// How to read a value. The default claims nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Properties {
+    /// Such as `bytes` or `%`; empty if unknown.
+    pub unit: Text,
+    /// What kind of number it is.
+    pub value_type: ValueType,
+    /// Whether the values of two stretches of time add up to that of both.
+    pub adds_over_time: bool,
+    /// Whether the values of two instances, XCCs or GPUs add up to that of both.
+    pub adds_over_instances: bool,
+    /// The least that is physically possible.
+    pub min: Option<f64>,
+    /// The most that is physically possible.
+    pub max: Option<f64>,
+    /// An expression of device constants for the most that the device can deliver.
+    pub peak: Option<Text>,
+}
+
 /// One counter or derived metric.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Definition {
@@ -37,6 +66,8 @@ pub struct Definition {
     pub formula: Formula,
     /// What it means.
     pub description: Text,
+    /// How to read its value.
+    pub properties: Properties,
 }
 
 impl Definition {
@@ -52,7 +83,12 @@ impl Definition {
 
     /// A definition with no description yet.
     pub fn new(name: impl Into<Text>, formula: Formula) -> Self {
-        Self { name: name.into(), formula, description: Text::default() }
+        Self {
+            name: name.into(),
+            formula,
+            description: Text::default(),
+            properties: Properties::default(),
+        }
     }
 
     /// Whether the hardware counts it.

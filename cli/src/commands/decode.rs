@@ -2,10 +2,11 @@
 
 use crate::output::OutputArgs;
 use crate::setup::{self, CatalogArgs, ComputeArgs};
-use crate::{diagnostic, raw::RawFile, rows::Rows};
+use crate::{diagnostic, raw::RawFile};
 use anyhow::{Result, ensure};
 use std::{path::PathBuf, time::Duration};
 use wavetally_engine::{DURATION_NS, Fault, Layout, Resolver};
+use wavetally_formats::rows::Rows;
 
 #[derive(clap::Args)]
 pub struct Args {

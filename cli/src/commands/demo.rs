@@ -1,8 +1,9 @@
 //! `wavetally demo`.
 
-use crate::{diagnostic, output::OutputArgs, rows::Rows};
+use crate::{diagnostic, output::OutputArgs};
 use anyhow::Result;
 use wavetally_engine::{Catalog, Definition, Layout, Options, Resolver, SLOT_BYTES};
+use wavetally_formats::rows::Rows;
 use wavetally_metrics_db::devices;
 
 /// Each counter's event, and what every L2 channel counts in a copy of 8 MiB.

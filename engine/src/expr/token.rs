@@ -5,7 +5,6 @@ use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while, take_while1};
 use nom::character::complete::{char, digit0, digit1, one_of, satisfy};
 use nom::combinator::opt;
-use nom::error::ErrorKind;
 use nom::multi::many0_count;
 use nom::{IResult, Parser};
 
@@ -46,5 +45,5 @@ pub fn operator(input: &str) -> Token<'_, Operator> {
     Operator::ALL
         .into_iter()
         .find_map(|operator| Some((input.strip_prefix(operator.symbol())?, operator)))
-        .ok_or(nom::Err::Error(nom::error::make_error(input, ErrorKind::Tag)))
+        .ok_or(nom::Err::Error(()))
 }

@@ -4,6 +4,7 @@ mod arithmetic;
 mod fold;
 mod folders;
 mod lower;
+mod pool;
 mod step;
 mod values;
 mod view;
@@ -11,6 +12,7 @@ mod view;
 pub(crate) use arithmetic::{Binary, choose};
 pub(crate) use fold::FoldKind;
 pub(crate) use lower::lower;
+pub use pool::Pool;
 pub use values::{Output, Scratch, Value, Values};
 
 use alloc::{sync::Arc, vec::Vec};
@@ -49,6 +51,12 @@ pub enum EvaluateError {
     /// The scratch was made for a smaller program.
     #[error("the scratch is too small for this program; get one from the program itself")]
     ScratchTooSmall,
+    /// A pool was used with another program than the one that made it.
+    #[error("the pool belongs to another program; get one from the program itself")]
+    ForeignPool,
+    /// The pooled total of a bare counter is past 2^64.
+    #[error("a pooled count does not fit 64 bits; ask for its _sum, which is a float")]
+    CountTooLarge,
 }
 
 /// Metrics compiled for one layout. It never changes, so threads can share it.
@@ -168,19 +176,25 @@ impl Program {
             let given = buffer.len() as u64;
             return Err(EvaluateError::BufferSize { given, buffer: self.buffer_bytes });
         }
-        if scratch.numbers.len() < self.numbers || scratch.counts.len() < self.counts {
-            return Err(EvaluateError::ScratchTooSmall);
-        }
-        let (constants, rest) = scratch.numbers.split_at_mut(self.constants.len());
-        if !Arc::ptr_eq(&scratch.constants, &self.constants) {
-            constants.copy_from_slice(&self.constants);
-            scratch.constants = self.constants.clone();
-        }
+        self.prepare(scratch)?;
+        let rest = &mut scratch.numbers[self.constants.len()..];
         for (number, &index) in rest.iter_mut().zip(&self.parameters) {
             *number = *parameters.get(index).ok_or(EvaluateError::MissingParameter(index))?;
         }
         self.processor.dispatch(Reading { program: self, slots: buffer.as_chunks().0, scratch });
         self.compute(&mut scratch.numbers);
+        Ok(())
+    }
+
+    #[inline]
+    fn prepare(&self, scratch: &mut Scratch) -> Result<(), EvaluateError> {
+        if !Arc::ptr_eq(&scratch.constants, &self.constants) {
+            if scratch.numbers.len() < self.numbers || scratch.counts.len() < self.counts {
+                return Err(EvaluateError::ScratchTooSmall);
+            }
+            scratch.numbers[..self.constants.len()].copy_from_slice(&self.constants);
+            scratch.constants = self.constants.clone();
+        }
         Ok(())
     }
 

@@ -1,12 +1,25 @@
 //! A row for each dispatch, metric and coordinate. All that repeats is formatted once.
 
-use crate::output::{Format, Sink};
 use crate::text::{csv_cell, for_terminal};
-use anyhow::{Context, Result};
+use std::io::{self, Write};
 use wavetally_engine::{Coordinates, Output, Value, Values};
 
 const DISPATCH_WIDTH: usize = "dispatch".len();
 
+/// How results are written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    /// Aligned columns, for people.
+    #[default]
+    Table,
+    /// Comma-separated values.
+    Csv,
+    /// An array with an object for each row.
+    Json,
+}
+
+/// Formats the values of one program.
+#[derive(Clone, Debug)]
 pub struct Rows {
     format: Format,
     header: String,
@@ -15,6 +28,7 @@ pub struct Rows {
 }
 
 impl Rows {
+    /// Prepares the rows of these metrics.
     pub fn new(format: Format, outputs: &[Output]) -> Self {
         let cells: Vec<(&str, Coordinates)> = (outputs.iter())
             .flat_map(|output| output.shape().coordinates().map(|at| (output.name(), at)))
@@ -31,11 +45,11 @@ impl Rows {
     }
 
     /// Writes the header, then whatever appended text `produce` delivers, then the footer.
-    pub fn write(
+    pub fn write<E: From<io::Error>>(
         &self,
-        sink: Sink,
-        produce: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>,
-    ) -> Result<()> {
+        sink: &mut dyn Write,
+        produce: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<(), E>) -> Result<(), E>,
+    ) -> Result<(), E> {
         let is_json = self.format == Format::Json;
         // Every JSON row starts with a comma, which the very first must lose.
         let mut unwanted = usize::from(is_json);
@@ -43,7 +57,7 @@ impl Rows {
         produce(&mut |text| {
             let skipped = unwanted.min(text.len());
             unwanted -= skipped;
-            sink.write_all(&text[skipped..]).context("cannot write the results")
+            Ok(sink.write_all(&text[skipped..])?)
         })?;
         Ok(sink.write_all(if is_json { b"\n]\n" } else { b"" })?)
     }
@@ -53,6 +67,7 @@ impl Rows {
         self.labels.iter().map(|label| label.len() + 32).sum()
     }
 
+    /// Adds the rows of one dispatch to `text`.
     pub fn append(&self, text: &mut Vec<u8>, dispatch: u64, values: Values<'_>) {
         let mut digits = itoa::Buffer::new();
         let dispatch = digits.format(dispatch).as_bytes();
@@ -86,8 +101,9 @@ impl Rows {
     }
 }
 
-/// The shortest digits that read back as `real`, with no point in a whole number.
-fn append_real(text: &mut Vec<u8>, real: f64, undefined: &[u8]) {
+/// Adds the shortest digits that read back as `real`, with no point in a whole number.
+#[inline]
+pub fn append_real(text: &mut Vec<u8>, real: f64, undefined: &[u8]) {
     let whole = real as i64;
     if whole as f64 == real && whole.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS {
         text.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());
