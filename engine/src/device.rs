@@ -123,6 +123,21 @@ impl Device {
         self.blocks.iter().find(|block| block.name.eq_ignore_ascii_case(name))
     }
 
+    /// Whether `event` sums up another register: an `accumulate`, or an accumulator by name.
+    pub(crate) fn is_accumulator(&self, event: Event) -> bool {
+        event.accumulate.is_some()
+            || self.accumulators.is_some_and(|known| known.resolution_of(event).is_some())
+    }
+
+    /// Whether aqlprofile's sorting would put one of two events behind the wrong register.
+    pub(crate) fn clash(&self, a: Event, b: Event) -> bool {
+        match (a.accumulate, b.accumulate) {
+            (Some(_), Some(_)) => a != b && a.plain() == b.plain(),
+            (None, None) => false,
+            _ => self.is_accumulator(a) && self.is_accumulator(b),
+        }
+    }
+
     /// Whether events of this block can be accumulated.
     pub fn accumulates(&self, block: BlockId) -> bool {
         self.accumulators.is_some_and(|accumulators| accumulators.block == block)

@@ -143,6 +143,6 @@ fn is_misled(device: &Device, sorted_block: &[Programmed<'_>], rank: usize) -> b
     let event = sorted_block[rank].event;
     match event.accumulate {
         Some(_) => rank == 0 || sorted_block[rank - 1].event != event.plain(),
-        None => device.accumulators.is_some_and(|known| known.resolution_of(event).is_some()),
+        None => device.is_accumulator(event),
     }
 }

@@ -20,3 +20,9 @@ pub const SHAPE_VALUES: usize = 1 << 16;
 
 /// 64-bit slots in one output buffer.
 pub const BUFFER_SLOTS: usize = 1 << 22;
+
+/// Different sets of counters in one request to the planner.
+pub const PLANNED_SETS: usize = 10_000;
+
+/// Different events in one request to the planner.
+pub const PLANNED_EVENTS: usize = 4096;

@@ -30,6 +30,9 @@ pub enum PassError {
     /// The device cannot accumulate a counter.
     #[error("{0} cannot be counted on this device; only SQ counters accumulate, and not on gfx12")]
     CannotAccumulate(String),
+    /// One of two accumulators would sum up the wrong register.
+    #[error("{0} and {1} cannot share a pass, as one would sum the wrong register; part them")]
+    Clash(String, String),
     /// The device has no such block.
     #[error("{0} belongs to a block that this device lacks; check the device")]
     UnknownBlock(String),
@@ -89,12 +92,19 @@ pub(crate) fn programmed<'a>(
     Ok(events)
 }
 
-/// The registers that `counters` take in each block, if the hardware can hold them as one pass.
+/// The registers that `counters` take in each block, if they make one sound pass.
 pub fn register_use<'a>(
     device: &'a Device,
     counters: &[Counter],
 ) -> Result<Vec<RegisterUse<'a>>, PassError> {
-    check_limits(device, counters, &programmed(device, counters)?)
+    let uses = check_limits(device, counters, &programmed(device, counters)?)?;
+    let accumulators = counters.iter().filter(|counter| device.is_accumulator(counter.event));
+    for first in accumulators.clone() {
+        if let Some(second) = accumulators.clone().find(|c| device.clash(first.event, c.event)) {
+            return Err(PassError::Clash(first.name.clone(), second.name.clone()));
+        }
+    }
+    Ok(uses)
 }
 
 pub(crate) fn check_limits<'a>(
