@@ -33,6 +33,7 @@
 extern crate alloc;
 
 mod catalog;
+pub mod collect;
 mod device;
 mod event;
 pub mod expr;

@@ -1,0 +1,336 @@
+//! The state of one device: its profiles and the dispatches in flight.
+
+use super::buffers::{Lease, Profiles};
+use super::device_wide::Running;
+use super::{
+    CollectError, Counts, Dispatch, Failure, Flags, Hal, Header, Packet, Profile, Record, Scope,
+    Service, Timing,
+};
+use alloc::{sync::Arc, vec::Vec};
+
+/// Dispatches that one collector follows at once.
+pub const MOST_IN_FLIGHT: usize = 1 << 16;
+
+/// A profile within one [`Collector`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ProfileId(pub usize);
+
+/// Which of a profile's passes to count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passes {
+    /// This one, as when the program is run once for each.
+    Only(usize),
+    /// Each in turn, over successive dispatches of a kernel or successive samples.
+    Rotate,
+}
+
+impl Passes {
+    pub(super) fn fixed(self) -> Option<usize> {
+        match self {
+            Self::Only(pass) => Some(pass),
+            Self::Rotate => None,
+        }
+    }
+}
+
+/// What to measure of one dispatch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Measure {
+    /// Its times alone.
+    Time,
+    /// Its times and counters.
+    Counters(ProfileId, Passes),
+}
+
+/// The answer of a dispatch callback.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Choice {
+    /// What to measure.
+    pub measure: Measure,
+    /// Comes back in the record.
+    pub user_data: u64,
+}
+
+/// Names a dispatch in flight. It fits the argument of a completion handler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Ticket(pub u64);
+
+/// What to put in the queue around one dispatch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Launch {
+    /// For [`Collector::complete`], once the last packet has run, or [`Collector::cancel`].
+    pub ticket: Ticket,
+    /// Packets that go before the dispatch.
+    pub before: heapless::Vec<Packet, 1>,
+    /// Packets that go after it, each behind a barrier.
+    pub after: heapless::Vec<Packet, 2>,
+    /// Set if no other exclusive launch may run on the device between the first and last packet.
+    pub exclusive: bool,
+}
+
+/// How a dispatch ended.
+#[derive(Debug)]
+pub enum Outcome<'a> {
+    /// It was measured.
+    Record(Record<'a>),
+    /// It ran, but its counts could not be read.
+    Failure(Failure),
+    /// It had been given up, and reported then. Its buffer is free again.
+    Late,
+}
+
+#[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "a box would be an allocation for each dispatch")]
+enum Work {
+    Time,
+    Serial(Lease),
+    /// Reads before and after.
+    Concurrent([Lease; 2]),
+}
+
+impl Work {
+    fn leases(&self) -> &[Lease] {
+        match self {
+            Self::Time => &[],
+            Self::Serial(lease) => core::slice::from_ref(lease),
+            Self::Concurrent(leases) => leases,
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Flight {
+    ticket: Ticket,
+    dispatch: Dispatch,
+    user_data: u64,
+    round: u64,
+    work: Work,
+    given_up: bool,
+}
+
+impl Flight {
+    fn failure(&self, error: CollectError) -> Failure {
+        Failure { dispatch: self.dispatch, user_data: self.user_data, error }
+    }
+}
+
+/// The state machine above the [`Hal`] of one device.
+///
+/// Threads share one behind a lock. No per-dispatch call waits or touches a queue, so that lock
+/// need never be held across a doorbell.
+#[derive(Debug)]
+pub struct Collector<H: Hal> {
+    pub(super) hal: H,
+    pub(super) profiles: Profiles,
+    pub(super) running: Option<Running>,
+    flights: Vec<Option<Flight>>,
+    vacant: Vec<usize>,
+    tickets: u64,
+    /// Flights that hold buffers, given up or not.
+    pub(super) counting: usize,
+    given_up: usize,
+}
+
+impl<H: Hal> Collector<H> {
+    /// A collector with no profiles.
+    pub fn new(hal: H) -> Self {
+        let (flights, vacant, profiles) = Default::default();
+        Self { hal, profiles, running: None, flights, vacant, tickets: 0, counting: 0, given_up: 0 }
+    }
+
+    /// The backend.
+    pub fn hal(&self) -> &H {
+        &self.hal
+    }
+
+    /// The backend, for calls of its own.
+    pub fn hal_mut(&mut self) -> &mut H {
+        &mut self.hal
+    }
+
+    /// Makes a profile available for counting.
+    pub fn add_profile(&mut self, profile: Arc<Profile>) -> Result<ProfileId, CollectError> {
+        let (theirs, ours) = (profile.device(), self.hal.device());
+        if (&theirs.arch, theirs.topology, &theirs.blocks)
+            != (&ours.arch, ours.topology, &ours.blocks)
+        {
+            let (profile, device) = (theirs.name.clone(), ours.name.clone());
+            return Err(CollectError::WrongDevice { profile, device });
+        }
+        Ok(self.profiles.add(profile))
+    }
+
+    /// A profile that was added.
+    pub fn profile(&self, id: ProfileId) -> Result<&Arc<Profile>, CollectError> {
+        self.profiles.get(id)
+    }
+
+    /// Forgets a profile and frees its buffers.
+    pub fn remove_profile(&mut self, id: ProfileId) -> Result<(), CollectError> {
+        self.profiles.remove(id, &mut self.hal)
+    }
+
+    /// Dispatches that have begun and have not yet ended as a record or a failure.
+    pub fn in_flight(&self) -> usize {
+        self.flights.len() - self.vacant.len() - self.given_up
+    }
+
+    /// Gives a dispatch its own buffer, and returns the packets that go around it. It is counted
+    /// alone, unless [`Scope::ConcurrentDispatches`] has been started.
+    pub fn begin(&mut self, dispatch: &Dispatch, choice: Choice) -> Result<Launch, CollectError> {
+        let slot = self.vacant.last().copied().unwrap_or(self.flights.len());
+        if slot >= MOST_IN_FLIGHT {
+            return Err(CollectError::TooManyInFlight);
+        }
+        let (work, round) = match choice.measure {
+            Measure::Time => (Work::Time, 0),
+            Measure::Counters(profile, passes) => self.lease_for(dispatch, profile, passes)?,
+        };
+        self.tickets += 1;
+        let ticket = Ticket(self.tickets * MOST_IN_FLIGHT as u64 + slot as u64);
+        let (before, after) = match &work {
+            Work::Time => Default::default(),
+            Work::Serial(Lease { packets, .. }) => {
+                ([packets.start].into(), [packets.read, packets.stop].into())
+            }
+            Work::Concurrent([first, last]) => {
+                ([first.packets.read].into(), [last.packets.read].into())
+            }
+        };
+        let exclusive = matches!(work, Work::Serial(_));
+        self.counting += usize::from(!work.leases().is_empty());
+        if self.vacant.pop().is_none() {
+            self.flights.push(None);
+        }
+        let (dispatch, user_data) = (*dispatch, choice.user_data);
+        self.flights[slot] =
+            Some(Flight { ticket, dispatch, user_data, round, work, given_up: false });
+        Ok(Launch { ticket, before, after, exclusive })
+    }
+
+    fn lease_for(
+        &mut self,
+        dispatch: &Dispatch,
+        profile: ProfileId,
+        passes: Passes,
+    ) -> Result<(Work, u64), CollectError> {
+        let concurrent = self.running.as_ref().filter(|r| r.scope == Scope::ConcurrentDispatches);
+        match concurrent {
+            Some(running) => running.check_concurrent(profile, passes)?,
+            None => self.admit(Service::DispatchCounting)?,
+        }
+        let concurrent = concurrent.is_some();
+        let (pass, round) = self.profiles.get_mut(profile)?.turn(dispatch.kernel, passes);
+        let first = self.profiles.lease(profile, pass, &mut self.hal)?;
+        if !concurrent {
+            return Ok((Work::Serial(first), round));
+        }
+        let last = self.profiles.lease(profile, pass, &mut self.hal);
+        let last = last.inspect_err(|_| self.profiles.give_back(&first))?;
+        Ok((Work::Concurrent([first, last]), round))
+    }
+
+    /// Refuses `wanted` while another service has the hardware.
+    pub(super) fn admit(&self, wanted: Service) -> Result<(), CollectError> {
+        let active = match (&self.running, self.counting) {
+            (Some(_), _) => Service::DeviceCounting,
+            (None, 1..) => Service::DispatchCounting,
+            (None, 0) => return Ok(()),
+        };
+        match wanted {
+            _ if wanted != active => Err(CollectError::Conflict { wanted, active }),
+            Service::DispatchCounting => Ok(()),
+            _ => Err(CollectError::AlreadyStarted(wanted)),
+        }
+    }
+
+    /// Ends a dispatch whose last packet has run. Dispatches may end in any order.
+    pub fn complete(
+        &mut self,
+        ticket: Ticket,
+        timing: Timing,
+    ) -> Result<Outcome<'_>, CollectError> {
+        let flight = self.land(ticket)?;
+        if flight.given_up {
+            return Ok(Outcome::Late);
+        }
+        let (start_ns, end_ns) = timing.repaired(flight.dispatch.enqueued_ns);
+        let repaired = (start_ns, end_ns) != (timing.start_ns, timing.end_ns);
+        let Flight { dispatch, user_data, round, .. } = flight;
+        Ok(match self.read_counts(&flight.work) {
+            Ok((counts, flags)) => {
+                let flags = flags | Flags::TIME_REPAIRED.when(repaired);
+                let dispatch = Some(dispatch);
+                let header = Header { dispatch, round, user_data, start_ns, end_ns, flags };
+                Outcome::Record(Record { header, counts })
+            }
+            Err(error) => Outcome::Failure(flight.failure(error)),
+        })
+    }
+
+    fn read_counts(&mut self, work: &Work) -> Result<(Option<Counts<'_>>, Flags), CollectError> {
+        let Self { hal, profiles, running, .. } = self;
+        let (lease, buffer, flags) = match work {
+            Work::Time => return Ok((None, Flags::default())),
+            Work::Serial(lease) => (lease, profiles.results(lease, hal)?, Flags::default()),
+            Work::Concurrent([first, last]) => {
+                let running = running.as_mut();
+                let running = running.ok_or(CollectError::NotStarted(Service::DeviceCounting))?;
+                let differences = running.differences();
+                differences.restart(Some(profiles.results(first, hal)?));
+                differences.advance(profiles.results(last, hal)?);
+                let (buffer, flags) = differences.totals();
+                (last, buffer, flags | Flags::CONCURRENT)
+            }
+        };
+        Ok((
+            Some(Counts { profile: profiles.get(lease.profile)?, pass: lease.pass, buffer }),
+            flags,
+        ))
+    }
+
+    /// Takes back a launch of which no packet ran or ever will.
+    pub fn cancel(&mut self, ticket: Ticket) -> Result<(), CollectError> {
+        self.land(ticket).map(drop)
+    }
+
+    fn land(&mut self, ticket: Ticket) -> Result<Flight, CollectError> {
+        let slot = (ticket.0 % MOST_IN_FLIGHT as u64) as usize;
+        let flight = self.flights.get_mut(slot).and_then(|f| f.take_if(|f| f.ticket == ticket));
+        let flight = flight.ok_or(CollectError::UnknownTicket)?;
+        self.vacant.push(slot);
+        self.given_up -= usize::from(flight.given_up);
+        self.counting -= usize::from(!flight.work.leases().is_empty());
+        flight.work.leases().iter().for_each(|lease| self.profiles.give_back(lease));
+        Ok(flight)
+    }
+
+    /// Reports every dispatch in flight as failed. The GPU may yet write to their buffers, so each
+    /// is kept until its ticket is completed.
+    pub fn give_up(&mut self, error: &CollectError, mut report: impl FnMut(Failure)) {
+        for flight in self.flights.iter_mut().flatten().filter(|flight| !flight.given_up) {
+            flight.given_up = true;
+            self.given_up += 1;
+            report(flight.failure(error.clone()));
+        }
+    }
+
+    /// Like [`give_up`](Self::give_up), for a GPU that will never write again: no buffer is kept.
+    pub fn device_lost(&mut self, error: &CollectError, report: impl FnMut(Failure)) {
+        self.give_up(error, report);
+        let tickets: Vec<_> = self.flights.iter().flatten().map(|flight| flight.ticket).collect();
+        tickets.into_iter().for_each(|ticket| drop(self.land(ticket)));
+    }
+
+    /// Frees every buffer that the GPU is done with, as dropping the collector does.
+    pub fn release_idle(&mut self) {
+        self.profiles.entries().for_each(|entry| entry.release_idle(&mut self.hal));
+    }
+}
+
+impl<H: Hal> Drop for Collector<H> {
+    fn drop(&mut self) {
+        self.release_idle();
+    }
+}

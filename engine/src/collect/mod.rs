@@ -1,0 +1,33 @@
+//! Collection: the [`Hal`] that a backend implements, and the one state machine above it.
+//!
+//! A [`Profile`] is a request, planned and compiled. A [`Collector`] owns the `Hal` of one device.
+//!
+//! - Whoever owns the queue calls [`Collector::begin`], writes the packets of the [`Launch`] around
+//!   the dispatch, and calls [`Collector::complete`] when the last of them has run.
+//! - With a [`Launcher`], [`Collector::dispatch`], [`poll`](Collector::poll) and
+//!   [`wait`](Collector::wait) do that, and call a [`Tool`].
+//! - With a [`Queue`], [`Collector::start`] and [`sample`](Collector::sample) count device-wide.
+
+mod buffered;
+mod buffers;
+mod collector;
+mod device_wide;
+mod difference;
+mod error;
+mod filter;
+mod hal;
+mod join;
+mod profile;
+mod record;
+mod tool;
+
+pub use buffered::RecordBuffer;
+pub use collector::*;
+pub use device_wide::Scope;
+pub use error::*;
+pub use filter::*;
+pub use hal::*;
+pub use join::*;
+pub use profile::*;
+pub use record::*;
+pub use tool::Tool;

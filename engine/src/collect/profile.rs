@@ -1,0 +1,166 @@
+//! A request for metrics, as passes that can be collected and evaluated.
+
+use super::{Header, Joined, ProfileError};
+use crate::{
+    Catalog, Counter, Definition, Device, EvaluateError, Formula, Layout, Metric, MetricError,
+    PassError, Placement, Program, Resolver, Scratch, Values,
+};
+use alloc::{borrow::Cow, collections::BTreeSet, string::String, vec, vec::Vec};
+
+/// Some of a profile's metrics, compiled.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    /// For each output of the program, its position in [`Profile::metrics`].
+    pub positions: Vec<usize>,
+    /// Computes them.
+    pub program: Program,
+}
+
+impl Compiled {
+    pub(super) fn new(
+        resolver: &Resolver<'_>,
+        metrics: &[Metric],
+        positions: Vec<usize>,
+        layout: &Layout,
+    ) -> Result<Self, MetricError> {
+        let program = resolver.compile(positions.iter().map(|&at| &metrics[at]), layout)?;
+        Ok(Self { positions, program })
+    }
+
+    /// Computes the metrics of one buffer, with rates over the time that `header` gives.
+    #[inline]
+    pub fn evaluate<'a>(
+        &'a self,
+        header: &Header,
+        buffer: &[u8],
+        scratch: &'a mut Scratch,
+    ) -> Result<Values<'a>, EvaluateError> {
+        self.program.fit(scratch);
+        self.program.evaluate_with(buffer, &[header.duration_ns() as f64], scratch)
+    }
+}
+
+/// Counters that the hardware holds at once, and the metrics that need no others.
+#[derive(Clone, Debug)]
+pub struct ProfilePass {
+    /// In the order in which they are programmed.
+    pub counters: Vec<Counter>,
+    /// Where they lie in the buffer.
+    pub layout: Layout,
+    /// The metrics that this pass gives.
+    pub metrics: Compiled,
+}
+
+/// Metrics, planned and compiled for one kind of device. It never changes, so threads share it.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    device: Device,
+    metrics: Vec<String>,
+    definitions: Vec<Definition>,
+    passes: Vec<ProfilePass>,
+    joined: Option<Joined>,
+}
+
+impl Profile {
+    /// Uses passes that the caller chose or planned.
+    pub fn with_passes(
+        resolver: &Resolver<'_>,
+        metrics: &[Metric],
+        passes: impl IntoIterator<Item = Vec<Counter>>,
+    ) -> Result<Self, ProfileError> {
+        let lay_out =
+            |counters: Vec<_>| Layout::new(resolver.device(), &counters).map(|l| (counters, l));
+        let passes = passes.into_iter().map(lay_out).collect::<Result<_, _>>()?;
+        Self::with_layouts(resolver, metrics, passes)
+    }
+
+    /// Uses passes that were stored. A metric goes to the first that has all its counters.
+    pub fn with_layouts(
+        resolver: &Resolver<'_>,
+        metrics: &[Metric],
+        passes: Vec<(Vec<Counter>, Layout)>,
+    ) -> Result<Self, ProfileError> {
+        if passes.is_empty() {
+            return Err(PassError::Empty.into());
+        }
+        let layouts: Vec<_> = passes.iter().map(|(_, layout)| layout).collect();
+        let (mut homes, mut split) = (vec![Vec::new(); passes.len()], Vec::new());
+        for (position, metric) in metrics.iter().enumerate() {
+            let needed = resolver.counters(metric)?;
+            let holds = |layout: &&Layout| needed.iter().all(|c| sound_place(layout, c).is_some());
+            match layouts.iter().position(holds).or((layouts.len() == 1).then_some(0)) {
+                Some(pass) => homes[pass].push(position),
+                None => split.push(position),
+            }
+        }
+        let joined = (!split.is_empty()).then(|| Joined::new(resolver, metrics, split, &layouts));
+        let joined = joined.transpose()?;
+
+        let names = passes.iter().flat_map(|(counters, _)| counters).map(|c| c.name.as_str());
+        let definitions =
+            closure(resolver.catalog(), names.chain(metrics.iter().map(Metric::name)));
+        let passes = passes.into_iter().zip(homes).map(|((counters, layout), positions)| {
+            let metrics = Compiled::new(resolver, metrics, positions, &layout)?;
+            Ok(ProfilePass { counters, layout, metrics })
+        });
+        Ok(Self {
+            device: resolver.device().clone(),
+            metrics: metrics.iter().map(|metric| metric.name().into()).collect(),
+            definitions,
+            passes: passes.collect::<Result<_, MetricError>>()?,
+            joined,
+        })
+    }
+
+    /// The device that it was made for.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// What was asked for, in order.
+    pub fn metrics(&self) -> &[String] {
+        &self.metrics
+    }
+
+    /// The definition of every name that the metrics and counters depend on.
+    pub fn definitions(&self) -> &[Definition] {
+        &self.definitions
+    }
+
+    /// The passes; at least one.
+    pub fn passes(&self) -> &[ProfilePass] {
+        &self.passes
+    }
+
+    /// The metrics that no one pass gives, if there are any.
+    pub fn joined(&self) -> Option<&Joined> {
+        self.joined.as_ref()
+    }
+}
+
+/// Where `counter` lies, unless it is absent or sums the wrong register.
+pub(super) fn sound_place<'a>(layout: &'a Layout, counter: &Counter) -> Option<&'a Placement> {
+    layout.placement(counter).filter(|placement| !placement.follows_wrong_register)
+}
+
+/// The listed definitions that the words of `texts` lead to.
+fn closure<'a>(catalog: &Catalog, texts: impl Iterator<Item = &'a str>) -> Vec<Definition> {
+    let mut texts: Vec<String> = texts.map(String::from).collect();
+    let (mut seen, mut found) = (BTreeSet::new(), Vec::new());
+    while let Some(text) = texts.pop() {
+        for word in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
+            let Some(definition) = catalog.get(word) else { continue };
+            if !seen.insert(definition.name.clone()) {
+                continue;
+            }
+            if let Formula::Derived { expression, .. } = &definition.formula {
+                texts.push(String::from(&**expression));
+            }
+            if let Cow::Borrowed(listed) = definition {
+                found.push(listed.clone());
+            }
+        }
+    }
+    found.sort_by(|a, b| a.name.cmp(&b.name));
+    found
+}
