@@ -4,7 +4,7 @@ use anyhow::Result;
 use std::path::{Path, PathBuf};
 use wavetally_engine::expr::{self, ExprKind, Syntax};
 use wavetally_engine::{Catalog, Definition, Device, Options, ZeroDivision};
-use wavetally_metrics_db::{devices, load};
+use wavetally_metrics_db::{builtin, devices, load};
 
 pub const DEVICE_HELP: &str = "A device name, such as mi300x, or a device file";
 
@@ -18,7 +18,7 @@ pub fn device(name_or_path: &Path) -> Result<Device> {
 
 #[derive(clap::Args, Default)]
 pub struct CatalogArgs {
-    /// A file of definitions; later files win
+    /// A file of definitions, over the built-in ones; later files win
     #[arg(long = "catalog", value_name = "FILE")]
     pub files: Vec<PathBuf>,
 
@@ -29,7 +29,7 @@ pub struct CatalogArgs {
 
 impl CatalogArgs {
     pub fn catalog(&self, device: &Device) -> Result<Catalog> {
-        let mut catalog = Catalog::default();
+        let mut catalog = builtin::catalog(device);
         for file in &self.files {
             catalog.extend(load::definitions(file, &device.arch)?);
         }

@@ -1,8 +1,8 @@
 //! The names that one architecture knows: hardware counters and the metrics derived from them.
 
 use crate::expr::{Reduction, Syntax};
-use alloc::{borrow::Cow, format, vec::Vec};
-use hashbrown::HashMap;
+use alloc::{borrow::Cow, format, string::String, vec::Vec};
+use hashbrown::{HashMap, HashSet};
 
 /// Text that built-in data borrows and loaded data owns.
 pub type Text = Cow<'static, str>;
@@ -57,6 +57,23 @@ pub struct Properties {
     pub peak: Option<Text>,
 }
 
+impl Properties {
+    /// What holds for a reduction of values that have these properties.
+    fn reduced(&self, reduction: Reduction) -> Self {
+        let is_sum = reduction == Reduction::Sum;
+        let is_mean = reduction == Reduction::Mean;
+        Self {
+            unit: self.unit.clone(),
+            value_type: if is_mean { ValueType::Real } else { self.value_type },
+            adds_over_time: self.adds_over_time && (is_sum || is_mean),
+            adds_over_instances: self.adds_over_instances && is_sum,
+            min: self.min.filter(|&min| !is_sum || min >= 0.0),
+            max: self.max.filter(|_| !is_sum),
+            peak: None,
+        }
+    }
+}
+
 /// One counter or derived metric.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Definition {
@@ -107,16 +124,31 @@ impl Definition {
         };
         Self {
             description: format!("{word} of {name} over all its instances.").into(),
+            properties: self.properties.reduced(reduction),
             ..Self::derived(format!("{name}_{reduction}"), format!("reduce({name}, {reduction})"))
         }
     }
 }
 
-/// The definitions for one architecture.
+/// Metrics that together answer a question.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Preset {
+    /// What it is asked for by, such as `memory`.
+    pub name: Text,
+    /// What it answers.
+    pub question: Text,
+    /// How to read its values.
+    pub advice: Text,
+    /// The names of its metrics.
+    pub metrics: Vec<Text>,
+}
+
+/// The definitions and presets for one architecture.
 #[derive(Clone, Debug, Default)]
 pub struct Catalog {
     definitions: Vec<Definition>,
     positions: HashMap<Text, usize>,
+    presets: Vec<Preset>,
 }
 
 impl Catalog {
@@ -153,6 +185,38 @@ impl Catalog {
             .filter(|name| self.listed(name).is_none());
         let listed = self.definitions.iter().map(|definition| Cow::Borrowed(&*definition.name));
         listed.chain(implied.map(Cow::Owned))
+    }
+
+    /// Adds a preset, replacing any other of that name.
+    pub fn insert_preset(&mut self, preset: Preset) {
+        self.presets.retain(|other| other.name != preset.name);
+        self.presets.push(preset);
+    }
+
+    /// The presets. A definition hides the preset of the same name.
+    pub fn presets(&self) -> impl Iterator<Item = &Preset> {
+        self.presets.iter().filter(|preset| self.listed(&preset.name).is_none())
+    }
+
+    /// The preset of this name.
+    pub fn preset(&self, name: &str) -> Option<&Preset> {
+        self.presets().find(|preset| preset.name == name.trim())
+    }
+
+    /// `asked`, with each preset replaced by those of its metrics that are not there already.
+    pub fn expand_presets<S: AsRef<str>>(&self, asked: &[S]) -> Vec<String> {
+        let mut seen: HashSet<&str> = asked.iter().map(S::as_ref).collect();
+        let mut metrics = Vec::new();
+        for text in asked.iter().map(S::as_ref) {
+            match self.preset(text) {
+                Some(preset) => {
+                    let names = preset.metrics.iter().map(|name| &**name);
+                    metrics.extend(names.filter(|name| seen.insert(name)).map(String::from));
+                }
+                None => metrics.push(text.into()),
+            }
+        }
+        metrics
     }
 
     fn listed(&self, name: &str) -> Option<&Definition> {

@@ -29,6 +29,8 @@ pub struct Family {
     pub simds_per_cu: u32,
     pub wave_size: u32,
     pub waves_per_simd: u32,
+    /// What its caches move and its compute units do in a cycle.
+    pub widths: &'static [(&'static str, u32)],
 }
 
 const DIE: &[Dim] = &[];
@@ -137,6 +139,7 @@ const fn cdna(prefix: &'static str, blocks: &'static [&'static [BlockRow]], high
         simds_per_cu: 4,
         wave_size: 64,
         waves_per_simd: 8,
+        widths: &[],
     }
 }
 
@@ -149,14 +152,59 @@ const fn rdna(prefix: &'static str, blocks: &'static [&'static [BlockRow]]) -> F
         simds_per_cu: 2,
         wave_size: 32,
         waves_per_simd: 16,
+        widths: &[],
     }
 }
 
-pub const FAMILIES: &[Family] = &[
-    Family { waves_per_simd: 10, ..cdna("gfx908", &[COMMON, CDNA, CDNA_1_2], 158) },
-    cdna("gfx90a", &[COMMON, CDNA, CDNA_1_2], 185),
-    cdna("gfx94", &[COMMON, CDNA, CDNA_3_4], 184),
-    cdna("gfx950", &[COMMON, CDNA, CDNA_3_4], 200),
+const CDNA_1_WIDTHS: &[(&str, u32)] =
+    &[("l1_line_bytes", 64), ("l2_line_bytes", 64), ("lds_bytes_per_cycle", 128)];
+
+const CDNA_2_WIDTHS: &[(&str, u32)] = &[
+    ("l1_line_bytes", 64),
+    ("l2_line_bytes", 128),
+    ("lds_bytes_per_cycle", 128),
+    ("valu_flops_per_cycle", 128),
+    ("mfma_f64_per_cycle", 256),
+    ("mfma_f32_per_cycle", 256),
+    ("mfma_f16_per_cycle", 1024),
+    ("mfma_8_bit_per_cycle", 1024),
+];
+
+const CDNA_3_WIDTHS: &[(&str, u32)] = &[
+    ("l1_line_bytes", 128),
+    ("l2_line_bytes", 128),
+    ("lds_bytes_per_cycle", 128),
+    ("valu_flops_per_cycle", 128),
+    ("mfma_f64_per_cycle", 256),
+    ("mfma_f32_per_cycle", 256),
+    ("mfma_f16_per_cycle", 2048),
+    ("mfma_8_bit_per_cycle", 4096),
+];
+
+const CDNA_4_WIDTHS: &[(&str, u32)] = &[
+    ("l1_line_bytes", 128),
+    ("l2_line_bytes", 128),
+    ("lds_bytes_per_cycle", 256),
+    ("valu_flops_per_cycle", 128),
+    ("mfma_f64_per_cycle", 128),
+    ("mfma_f32_per_cycle", 256),
+    ("mfma_f16_per_cycle", 4096),
+    ("mfma_8_bit_per_cycle", 8192),
+    ("mfma_f6f4_per_cycle", 16384),
+];
+
+pub const FAMILY_COUNT: usize = 7;
+
+/// In the order of the columns of the built-in counter tables.
+pub static FAMILIES: [Family; FAMILY_COUNT] = [
+    Family {
+        waves_per_simd: 10,
+        widths: CDNA_1_WIDTHS,
+        ..cdna("gfx908", &[COMMON, CDNA, CDNA_1_2], 158)
+    },
+    Family { widths: CDNA_2_WIDTHS, ..cdna("gfx90a", &[COMMON, CDNA, CDNA_1_2], 185) },
+    Family { widths: CDNA_3_WIDTHS, ..cdna("gfx94", &[COMMON, CDNA, CDNA_3_4], 184) },
+    Family { widths: CDNA_4_WIDTHS, ..cdna("gfx950", &[COMMON, CDNA, CDNA_3_4], 200) },
     Family { sq_is_32_bit: false, ..rdna("gfx10", &[COMMON, RDNA_2_3, RDNA_2]) },
     rdna("gfx11", &[COMMON, RDNA_2_3, RDNA_3]),
     Family { accumulators: None, ..rdna("gfx12", &[COMMON, RDNA_4]) },

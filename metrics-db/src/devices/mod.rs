@@ -2,6 +2,10 @@
 
 mod families;
 mod products;
+mod ratings;
+
+pub(crate) use families::FAMILY_COUNT;
+pub use ratings::{RATINGS, rate};
 
 use alloc::{string::String, vec::Vec};
 use families::{BlockRow, FAMILIES, Family, Instances};
@@ -46,15 +50,17 @@ pub fn named(name: &str) -> Result<Device, DeviceError> {
     let mut device = from_topology(product.arch, product.topology)?;
     device.name = product.name.into();
     device.constants.insert("cu_per_simd_array".into(), product.sites_per_array.into());
+    rate(&mut device, product.chip);
     Ok(device)
 }
 
 /// Any GPU or partition of a known architecture, such as `gfx942` or `gfx942:sramecc+:xnack-`.
+///
+/// It has those [`RATINGS`] that follow from its topology; insert any that you know.
 pub fn from_topology(arch: &str, topology: Topology) -> Result<Device, DeviceError> {
     let arch = arch.split(':').next().unwrap_or(arch).to_ascii_lowercase();
-    let family = (FAMILIES.iter())
-        .find(|family| arch.starts_with(family.prefix))
-        .ok_or_else(|| DeviceError::UnknownArch(arch.clone()))?;
+    let family =
+        &FAMILIES[family_index(&arch).ok_or_else(|| DeviceError::UnknownArch(arch.clone()))?];
     let Topology { xccs, shader_engines, compute_units, arrays_per_engine } = topology;
     let arrays = shader_engines.saturating_mul(arrays_per_engine);
     if arrays == 0 || shader_engines.checked_rem(xccs) != Some(0) || compute_units < arrays {
@@ -82,8 +88,15 @@ pub fn from_topology(arch: &str, topology: Topology) -> Result<Device, DeviceErr
         ("max_waves_per_simd", family.waves_per_simd),
         ("max_waves_per_cu", family.waves_per_simd * family.simds_per_cu),
     ];
-    device.constants.extend(constants.map(|(name, value)| (name.into(), value.into())));
+    let l2_channels = device.block_named("TCC").map(|l2| ("l2_channels", l2.shape.size() as u32));
+    let constants = constants.iter().chain(family.widths).chain(&l2_channels);
+    device.constants.extend(constants.map(|&(name, value)| (name.into(), value.into())));
+    rate(&mut device, None);
     Ok(device)
+}
+
+pub(crate) fn family_index(arch: &str) -> Option<usize> {
+    FAMILIES.iter().position(|family| arch.starts_with(family.prefix))
 }
 
 fn block(
