@@ -177,13 +177,14 @@ impl Catalog {
         &self.definitions
     }
 
-    /// Every name that [`get`](Self::get) knows.
+    /// Every name that [`get`](Self::get) knows, the newest first, so that hints favour a user's own.
     pub fn names(&self) -> impl Iterator<Item = Cow<'_, str>> {
         let counters = self.definitions.iter().filter(|definition| definition.is_counter());
         let implied = counters
             .flat_map(|counter| Reduction::ALL.map(|form| format!("{}_{form}", counter.name)))
             .filter(|name| self.listed(name).is_none());
-        let listed = self.definitions.iter().map(|definition| Cow::Borrowed(&*definition.name));
+        let listed =
+            self.definitions.iter().rev().map(|definition| Cow::Borrowed(&*definition.name));
         listed.chain(implied.map(Cow::Owned))
     }
 
