@@ -1,4 +1,5 @@
 //! The files that wavetally reads and writes.
 
+pub mod dump;
 pub mod rows;
 pub mod text;

@@ -1,7 +1,7 @@
 //! What can go wrong while collecting.
 
 use super::Dispatch;
-use crate::{EvaluateError, MetricError, PassError};
+use crate::{EvaluateError, MetricError, PassError, PlanError};
 use alloc::{boxed::Box, string::String, sync::Arc};
 use core::{error::Error, fmt};
 
@@ -83,6 +83,9 @@ pub enum ProfileError {
     /// A metric is wrong, or needs a counter that no pass has.
     #[error(transparent)]
     Metric(#[from] MetricError),
+    /// The metrics cannot be planned.
+    #[error(transparent)]
+    Plan(#[from] PlanError),
     /// A pass is empty, or more than the hardware holds.
     #[error(transparent)]
     Pass(#[from] PassError),

@@ -3,7 +3,7 @@
 use super::{Header, Joined, ProfileError};
 use crate::{
     Catalog, Counter, Definition, Device, EvaluateError, Formula, Layout, Metric, MetricError,
-    PassError, Placement, Program, Resolver, Scratch, Values,
+    PassError, Placement, PlanOptions, Program, Resolver, Scratch, Values, plan,
 };
 use alloc::{borrow::Cow, collections::BTreeSet, string::String, vec, vec::Vec};
 
@@ -62,6 +62,17 @@ pub struct Profile {
 }
 
 impl Profile {
+    /// Plans the fewest passes for these metrics, counters or expressions.
+    pub fn new(
+        resolver: &mut Resolver<'_>,
+        names: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, ProfileError> {
+        let metrics = names.into_iter().map(|name| resolver.metric(name.as_ref()));
+        let metrics: Vec<_> = metrics.collect::<Result<_, _>>()?;
+        let plan = plan(resolver, &metrics, &PlanOptions::default())?;
+        Self::with_passes(resolver, &metrics, plan.passes.into_iter().map(|pass| pass.counters))
+    }
+
     /// Uses passes that the caller chose or planned.
     pub fn with_passes(
         resolver: &Resolver<'_>,

@@ -1,0 +1,38 @@
+//! The payload of a block of entries: its run, its codec, and the entries.
+
+use super::MOST_BLOCK_BYTES;
+use super::fields::Take;
+
+const PLAIN: u32 = 0;
+const LZ4: u32 = 1;
+
+/// Makes `payload` hold `entries`.
+pub fn pack(payload: &mut Vec<u8>, run: u32, entries: &[u8], compress: bool) {
+    let packed = compress.then(|| lz4_flex::block::compress(entries));
+    let packed = packed.filter(|packed| packed.len() < entries.len());
+    let prefix = [run, if packed.is_some() { LZ4 } else { PLAIN }, entries.len() as u32];
+    payload.clear();
+    payload.extend_from_slice(prefix.map(u32::to_le_bytes).as_flattened());
+    payload.extend_from_slice(packed.as_deref().unwrap_or(entries));
+}
+
+/// The entries of a payload that should belong to `run`.
+pub fn unpack<'a>(
+    payload: &'a [u8],
+    run: u32,
+    spare: &'a mut Vec<u8>,
+) -> Result<&'a [u8], &'static str> {
+    let mut rest = Take(payload);
+    let [owner, codec, bytes] = rest.u32s().ok_or("the block is too short")?;
+    let bytes = bytes as usize;
+    match codec {
+        _ if owner != run => Err("the description of its run is lost"),
+        PLAIN if rest.0.len() == bytes => Ok(rest.0),
+        LZ4 if bytes <= MOST_BLOCK_BYTES => {
+            spare.resize(bytes, 0);
+            let unpacked = lz4_flex::block::decompress_into(rest.0, spare).ok();
+            unpacked.filter(|&got| got == bytes).map(|_| &spare[..]).ok_or("it does not decompress")
+        }
+        _ => Err("its size or its compression is unknown"),
+    }
+}

@@ -1,0 +1,112 @@
+//! A device, as stored.
+
+use super::Flaw;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use wavetally_engine::{Accumulators, Block, BlockId, Device, Dim, Shape, Topology};
+
+/// Dimensions and their extents, slowest first.
+#[derive(Serialize, Deserialize)]
+pub struct ShapeItem(Vec<(String, u32)>);
+
+impl ShapeItem {
+    pub fn new(shape: &Shape) -> Self {
+        Self(shape.axes().iter().map(|axis| (axis.dim().name().into(), axis.extent())).collect())
+    }
+
+    pub fn restore(&self) -> Result<Shape, Flaw> {
+        let axes = self.0.iter().map(|(name, extent)| Some((Dim::from_name(name)?, *extent)));
+        Ok(Shape::new(axes.collect::<Option<Vec<_>>>().ok_or("a dimension is unknown")?)?)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct DeviceItem {
+    pub id: u32,
+    name: String,
+    arch: String,
+    xccs: u32,
+    shader_engines: u32,
+    compute_units: u32,
+    arrays_per_engine: u32,
+    blocks: Vec<BlockItem>,
+    /// The block, then the low and the high resolution's event.
+    accumulators: Option<[u32; 3]>,
+    /// JSON has no NaN, which is written as null.
+    constants: BTreeMap<String, Option<f64>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct BlockItem {
+    name: String,
+    id: u32,
+    registers: u32,
+    register_owner: u32,
+    shape: ShapeItem,
+    low_half_only: bool,
+    counts_time: bool,
+    empty_slots: u32,
+    skips_events_from: Option<u32>,
+    misplaced: bool,
+}
+
+impl DeviceItem {
+    pub fn new(id: u32, device: &Device) -> Self {
+        let Topology { xccs, shader_engines, compute_units, arrays_per_engine } = device.topology;
+        Self {
+            id,
+            name: device.name.clone(),
+            arch: device.arch.clone(),
+            xccs,
+            shader_engines,
+            compute_units,
+            arrays_per_engine,
+            blocks: device.blocks.iter().map(BlockItem::new).collect(),
+            accumulators: device.accumulators.map(|known| [known.block.0, known.low, known.high]),
+            constants: device.constants.iter().map(|(k, &v)| (k.to_string(), Some(v))).collect(),
+        }
+    }
+
+    pub fn restore(self) -> Result<Device, Flaw> {
+        let Self { xccs, shader_engines, compute_units, arrays_per_engine, .. } = self;
+        let topology = Topology { xccs, shader_engines, compute_units, arrays_per_engine };
+        let blocks = self.blocks.into_iter().map(BlockItem::restore).collect::<Result<_, _>>()?;
+        let accumulators =
+            |[block, low, high]: [u32; 3]| Accumulators { block: BlockId(block), low, high };
+        let constants = self.constants.into_iter();
+        Ok(Device {
+            accumulators: self.accumulators.map(accumulators),
+            constants: constants.map(|(k, v)| (k.into(), v.unwrap_or(f64::NAN))).collect(),
+            ..Device::new(&self.name, &self.arch, topology, blocks)
+        })
+    }
+}
+
+impl BlockItem {
+    fn new(block: &Block) -> Self {
+        Self {
+            name: block.name.to_string(),
+            id: block.id.0,
+            registers: block.registers,
+            register_owner: block.register_owner.0,
+            shape: ShapeItem::new(&block.shape),
+            low_half_only: block.low_half_only,
+            counts_time: block.counts_time,
+            empty_slots: block.empty_slots,
+            skips_events_from: block.skips_events_from,
+            misplaced: block.misplaced,
+        }
+    }
+
+    fn restore(self) -> Result<Block, Flaw> {
+        Ok(Block {
+            register_owner: BlockId(self.register_owner),
+            low_half_only: self.low_half_only,
+            counts_time: self.counts_time,
+            empty_slots: self.empty_slots,
+            skips_events_from: self.skips_events_from,
+            misplaced: self.misplaced,
+            ..Block::new(self.name, BlockId(self.id), self.registers, self.shape.restore()?)
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! The things that a run recorded, and their fields.
+
+use super::fields::{self, Take};
+use super::{DeviceId, StoredProfile, StoredRun};
+use wavetally_engine::collect::{Dispatch, Failure, Flags, Header, Record};
+
+const DISPATCH: u16 = 1;
+const SAMPLE: u16 = 2;
+const FAILURE: u16 = 3;
+
+/// In the place of a profile, for a dispatch that was only timed.
+const NO_PROFILE: u32 = u32::MAX;
+
+/// A raw buffer, of the size that its layout gives.
+#[derive(Clone, Copy, Debug)]
+pub struct StoredCounts<'a> {
+    /// The request.
+    pub profile: &'a StoredProfile,
+    /// A position in its passes.
+    pub pass: usize,
+    /// The counts.
+    pub buffer: &'a [u8],
+}
+
+/// A dispatch or a device-wide sample.
+#[derive(Clone, Copy, Debug)]
+pub struct Measurement<'a> {
+    /// The GPU.
+    pub device: DeviceId,
+    /// What was measured, and when.
+    pub header: Header,
+    /// `None` if the dispatch was only timed.
+    pub counts: Option<StoredCounts<'a>>,
+}
+
+/// One thing that was recorded.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Entry<'a> {
+    /// A dispatch or a device-wide sample.
+    Measurement(Measurement<'a>),
+    /// A dispatch that could not be measured.
+    Failure {
+        /// The GPU.
+        device: DeviceId,
+        /// The dispatch.
+        dispatch: Dispatch,
+        /// The error's message.
+        message: &'a str,
+    },
+    /// Something that a later version of wavetally added.
+    Unknown,
+}
+
+pub(super) fn put_record(
+    block: &mut Vec<u8>,
+    device: DeviceId,
+    profile: Option<u32>,
+    record: &Record<'_>,
+) {
+    let Header { dispatch, round, user_data, start_ns, end_ns, flags } = record.header;
+    let (pass, buffer) = record.counts.map_or((0, &[][..]), |c| (c.pass as u32, c.buffer));
+    fields::append(block, if dispatch.is_some() { DISPATCH } else { SAMPLE }, buffer, |put| {
+        put.u32s([device.0, profile.unwrap_or(NO_PROFILE), pass, flags.0]);
+        put.u64s([round, user_data, start_ns, end_ns]);
+        dispatch.inspect(|dispatch| put.dispatch(dispatch));
+    });
+}
+
+pub(super) fn put_failure(block: &mut Vec<u8>, device: DeviceId, failure: &Failure) {
+    fields::append(block, FAILURE, failure.error.to_string().as_bytes(), |put| {
+        put.u32s([device.0]);
+        put.dispatch(&failure.dispatch);
+    });
+}
+
+/// Takes the first entry off `block`; `None` if it contradicts itself or the descriptions.
+#[inline]
+pub(super) fn take<'a>(block: &mut &'a [u8], run: &'a StoredRun) -> Option<Entry<'a>> {
+    let (kind, mut fields, data) = fields::split(block)?;
+    Some(match kind {
+        DISPATCH | SAMPLE => Entry::Measurement(measurement(kind, fields, data, run)?),
+        FAILURE => Entry::Failure {
+            device: DeviceId(fields.u32s::<1>()?[0]),
+            dispatch: fields.dispatch()?,
+            message: str::from_utf8(data).ok()?,
+        },
+        _ => Entry::Unknown,
+    })
+}
+
+#[inline]
+fn measurement<'a>(
+    kind: u16,
+    mut fields: Take<'_>,
+    buffer: &'a [u8],
+    run: &'a StoredRun,
+) -> Option<Measurement<'a>> {
+    let [device, profile, pass, flags] = fields.u32s()?;
+    let [round, user_data, start_ns, end_ns] = fields.u64s()?;
+    let dispatch = if kind == DISPATCH { Some(fields.dispatch()?) } else { None };
+    let (device, pass) = (DeviceId(device), pass as usize);
+    let counts = if profile == NO_PROFILE {
+        run.devices.get(&device).map(|_| None)?
+    } else {
+        let profile = run.profiles.get(&profile).filter(|profile| profile.device == device)?;
+        profile.passes.get(pass).filter(|(_, layout)| layout.buffer_bytes() == buffer.len())?;
+        Some(StoredCounts { profile, pass, buffer })
+    };
+    let header = Header { dispatch, round, user_data, start_ns, end_ns, flags: Flags(flags) };
+    Some(Measurement { device, header, counts })
+}

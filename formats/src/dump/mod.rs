@@ -1,0 +1,24 @@
+//! Dumps: raw measurements with all that is needed to decode them anywhere. `docs/dump-format.md`
+//! has the bytes.
+//!
+//! A dump holds one or more runs of a program. Each run has its own devices, kernels and profiles,
+//! and blocks of entries that can be read in any order, on any thread.
+
+mod block;
+mod container;
+mod description;
+mod entry;
+mod error;
+mod fields;
+mod read;
+mod recording;
+mod run;
+mod write;
+
+pub use container::MOST_BLOCK_BYTES;
+pub use entry::{Entry, Measurement, StoredCounts};
+pub use error::{Damage, DumpError};
+pub use read::{BlockBuffer, Dump};
+pub use recording::Recording;
+pub use run::{Block, DeviceId, Run, StoredProfile, StoredRun};
+pub use write::{DumpOptions, DumpWriter, Existing, FLUSH_BYTES, FLUSH_INTERVAL};

@@ -1,0 +1,243 @@
+//! Writes a dump so that a crash loses little and a failure loses nothing that was flushed.
+
+use super::container::{Channel, Container, HEAD};
+use super::description::{DeviceItem, Item, Message, ProfileItem, VERSION};
+use super::{DeviceId, Dump, DumpError, Run, block, entry};
+use std::collections::{HashMap, HashSet};
+use std::fs::{File, TryLockError};
+use std::io::{self, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{thread, time::Duration};
+use wavetally_engine::Device;
+use wavetally_engine::collect::{Failure, Kernel, Profile, Record};
+
+/// Entries are handed to the system once they fill this many bytes.
+pub const FLUSH_BYTES: usize = 256 << 10;
+
+/// Entries are handed to the system this often, even if nothing more is recorded.
+pub const FLUSH_INTERVAL: Duration = Duration::from_millis(100);
+
+/// What to do if the file exists.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Existing {
+    /// Fail, and leave it alone.
+    #[default]
+    Refuse,
+    /// Overwrite it.
+    Replace,
+    /// Add a run to it, if it is a dump.
+    Append,
+}
+
+/// How to write a dump.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DumpOptions {
+    /// What to do if the file exists.
+    pub existing: Existing,
+    /// Whether to compress entries with LZ4.
+    pub compress: bool,
+}
+
+pub(super) struct State {
+    container: Container,
+    run: u32,
+    compress: bool,
+    pub items: Vec<Item>,
+    pub entries: Vec<u8>,
+    payload: Vec<u8>,
+    devices: u32,
+    kernels: HashSet<u64>,
+    /// By device and address, which stays unique since the profile is kept.
+    profiles: HashMap<(DeviceId, usize), (u32, Arc<Profile>)>,
+    /// After one failed write, another could follow a torn one.
+    closed: Option<Arc<io::Error>>,
+}
+
+impl State {
+    fn flush(&mut self) -> io::Result<()> {
+        if !self.items.is_empty() {
+            let items = std::mem::take(&mut self.items);
+            let json = serde_json::to_vec(&Message { version: VERSION, run: self.run, items })?;
+            // Twice, since all later entries depend on it.
+            self.container.write(Channel::Descriptions, &json)?;
+            self.container.write(Channel::Descriptions, &json)?;
+        }
+        if !self.entries.is_empty() {
+            block::pack(&mut self.payload, self.run, &self.entries, self.compress);
+            self.entries.clear();
+            self.container.write(Channel::Entries, &self.payload)?;
+        }
+        Ok(())
+    }
+
+    pub fn flush_if_full(&mut self) -> io::Result<()> {
+        if self.entries.len() >= FLUSH_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    pub fn profile_id(&mut self, device: DeviceId, profile: &Arc<Profile>) -> u32 {
+        let next = self.profiles.len() as u32;
+        let known = self.profiles.entry((device, Arc::as_ptr(profile).addr()));
+        let describe = || {
+            self.items.push(Item::Profile(ProfileItem::new(next, device, profile)));
+            (next, profile.clone())
+        };
+        known.or_insert_with(describe).0
+    }
+
+    fn attempt<T>(&mut self, action: impl FnOnce(&mut Self) -> io::Result<T>) -> io::Result<T> {
+        let error = match &self.closed {
+            Some(error) => error,
+            None => match action(self) {
+                Ok(done) => return Ok(done),
+                Err(error) => self.closed.insert(error.into()),
+            },
+        };
+        Err(io::Error::new(error.kind(), error.clone()))
+    }
+}
+
+/// Records one run. Threads can share it. After an error every call repeats that error.
+///
+/// If it is dropped without [`finish`](Self::finish), the dump has every record, and says that it
+/// is incomplete.
+pub struct DumpWriter {
+    path: PathBuf,
+    state: Arc<Mutex<State>>,
+    /// Dropping it ends the thread that flushes by time.
+    _timer: mpsc::Sender<()>,
+}
+
+impl DumpWriter {
+    /// Starts a dump, or another run in one.
+    pub fn create(path: &Path, run: &Run, options: DumpOptions) -> Result<Self, DumpError> {
+        let unwritable = |error| DumpError::Write(path.into(), error);
+        let (container, number) = open(path, options.existing)?;
+        let state = Arc::new(Mutex::new(State {
+            container,
+            run: number,
+            compress: options.compress,
+            items: vec![run.into()],
+            entries: Vec::new(),
+            payload: Vec::new(),
+            devices: 0,
+            kernels: HashSet::new(),
+            profiles: HashMap::new(),
+            closed: None,
+        }));
+        let (_timer, dropped) = mpsc::channel();
+        let timed = Arc::downgrade(&state);
+        let flush_by_time = move || {
+            while dropped.recv_timeout(FLUSH_INTERVAL) == Err(RecvTimeoutError::Timeout)
+                && timed.upgrade().is_some_and(|state| lock(&state).attempt(State::flush).is_ok())
+            {
+            }
+        };
+        thread::Builder::new()
+            .name("wavetally-flush".into())
+            .spawn(flush_by_time)
+            .map_err(unwritable)?;
+        let writer = Self { path: path.into(), state, _timer };
+        writer.flush().map(|()| writer)
+    }
+
+    /// Describes a GPU. Call it once for each.
+    pub fn add_device(&self, device: &Device) -> Result<DeviceId, DumpError> {
+        self.with(|state| {
+            state.items.push(Item::Device(DeviceItem::new(state.devices, device)));
+            state.devices += 1;
+            Ok(DeviceId(state.devices - 1))
+        })
+    }
+
+    /// Describes a kernel, unless that has been done. Call it before the kernel's first record.
+    pub fn add_kernel(&self, kernel: &Kernel) -> Result<(), DumpError> {
+        self.with(|state| {
+            if state.kernels.insert(kernel.id) {
+                state.items.push(kernel.into());
+            }
+            Ok(())
+        })
+    }
+
+    /// Adds a dispatch or a device-wide sample, and describes its profile if that is new.
+    pub fn record(&self, device: DeviceId, record: &Record<'_>) -> Result<(), DumpError> {
+        self.with(|state| {
+            let profile = record.counts.map(|counts| state.profile_id(device, counts.profile));
+            entry::put_record(&mut state.entries, device, profile, record);
+            state.flush_if_full()
+        })
+    }
+
+    /// Adds a dispatch that could not be measured.
+    pub fn failure(&self, device: DeviceId, failure: &Failure) -> Result<(), DumpError> {
+        self.with(|state| {
+            entry::put_failure(&mut state.entries, device, failure);
+            state.flush_if_full()
+        })
+    }
+
+    /// Hands the system all that was added, which then survives the death of this process.
+    pub fn flush(&self) -> Result<(), DumpError> {
+        self.with(State::flush)
+    }
+
+    /// Marks the run as whole, and waits until it is on the disk. Nothing can be added after.
+    pub fn finish(&self) -> Result<(), DumpError> {
+        self.with(|state| {
+            state.flush()?;
+            state.items.push(Item::End);
+            state.flush()?;
+            state.container.finish()?;
+            state.closed = Some(io::Error::other("the dump is finished").into());
+            Ok(())
+        })
+    }
+
+    pub(super) fn with<T>(
+        &self,
+        action: impl FnOnce(&mut State) -> io::Result<T>,
+    ) -> Result<T, DumpError> {
+        lock(&self.state)
+            .attempt(action)
+            .map_err(|error| DumpError::Write(self.path.clone(), error))
+    }
+}
+
+impl Drop for DumpWriter {
+    fn drop(&mut self) {
+        let _ = self.flush();
+    }
+}
+
+fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
+    state.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The container, ready for the run whose number comes with it.
+fn open(path: &Path, existing: Existing) -> Result<(Container, u32), DumpError> {
+    let unwritable = |error: io::Error| match error.kind() {
+        io::ErrorKind::AlreadyExists => DumpError::Exists(path.into()),
+        _ => DumpError::Write(path.into(), error),
+    };
+    // A device or a pipe holds nothing that could be lost.
+    let special = path.metadata().is_ok_and(|found| !found.is_file());
+    let mut options = File::options();
+    options.write(true).create(true).create_new(existing == Existing::Refuse && !special);
+    let mut file = options.open(path).map_err(unwritable)?;
+    let (mut keep, mut run) = (0, 0);
+    if !special {
+        // Some cluster file systems have no locks; that is no reason not to record.
+        if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Err(DumpError::InUse(path.into()));
+        }
+        if existing == Existing::Append {
+            let dump = Dump::open(path)?;
+            keep = if dump.end < HEAD.len() as u64 { 0 } else { dump.end };
+            run = dump.runs().last().map_or(0, |last| last.number.saturating_add(1));
+        }
+        file.set_len(keep).and_then(|()| file.seek(SeekFrom::Start(keep))).map_err(unwritable)?;
+    }
+    Ok((Container::new(file, keep > 0).map_err(unwritable)?, run))
+}
