@@ -44,6 +44,7 @@ mod program;
 mod record_id;
 mod registers;
 mod resolve;
+mod series;
 mod shape;
 mod suggest;
 
@@ -56,5 +57,6 @@ pub use program::*;
 pub use record_id::*;
 pub use registers::*;
 pub use resolve::*;
+pub use series::Series;
 pub use shape::*;
 pub use suggest::nearest;

@@ -19,6 +19,8 @@ pub enum Syntax {
     Native,
     /// rocprof v1's: `sum(X,16)` and its kin run over instances, and a bare counter is its total.
     RocprofV1,
+    /// rocprof-compute's: names are columns or `$variables`, and `AVG` and its kin run over dispatches.
+    Panel,
 }
 
 /// An expression and the bytes of the text that it came from. Equality ignores the span.
@@ -56,6 +58,8 @@ pub enum ExprKind {
     Select(Box<Expr>, Vec<(Dim, Vec<Index>)>),
     /// `operand[i]`: one instance, counted across XCCs.
     Instance(Box<Expr>, u32),
+    /// A statistic of the operand over all dispatches, in the panel language.
+    Across(Box<Expr>, Statistic),
 }
 
 /// An infix operator.
@@ -82,6 +86,43 @@ pub enum Function {
     Min,
     /// The larger of two.
     Max,
+    /// The first, rounded half to even to as many decimals as the second says.
+    Round,
+    /// Its one argument without the fraction.
+    Truncate,
+    /// What is left of the first by the second, with the sign of the second.
+    Remainder,
+}
+
+/// One number from a value for each dispatch. Undefined values are skipped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Statistic {
+    /// `SUM`.
+    Sum,
+    /// `AVG`.
+    Mean,
+    /// `MIN`.
+    Min,
+    /// `MAX`.
+    Max,
+    /// `STD`: the standard deviation of a sample.
+    StdDev,
+    /// `QUANTILE(x, share)` and `MEDIAN`, interpolated linearly.
+    Quantile(f64),
+}
+
+impl Statistic {
+    /// How it is written.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sum => "SUM",
+            Self::Mean => "AVG",
+            Self::Min => "MIN",
+            Self::Max => "MAX",
+            Self::StdDev => "STD",
+            Self::Quantile(_) => "QUANTILE",
+        }
+    }
 }
 
 /// A way to make one number of many.
@@ -184,6 +225,9 @@ impl Function {
         match self {
             Self::Min => "min",
             Self::Max => "max",
+            Self::Round => "ROUND",
+            Self::Truncate => "TO_INT",
+            Self::Remainder => "MOD",
         }
     }
 }
@@ -214,6 +258,7 @@ impl Expr {
             ExprKind::Negate(operand)
             | ExprKind::Reduce(operand, ..)
             | ExprKind::Select(operand, _)
+            | ExprKind::Across(operand, _)
             | ExprKind::Instance(operand, _) => (core::slice::from_ref(operand), &[]),
             ExprKind::Chain(first, rest) => (core::slice::from_ref(first), rest),
             ExprKind::Call(_, arguments) => (arguments, &[]),
@@ -232,6 +277,7 @@ impl Expr {
             ExprKind::Negate(operand)
             | ExprKind::Reduce(operand, ..)
             | ExprKind::Select(operand, _)
+            | ExprKind::Across(operand, _)
             | ExprKind::Instance(operand, _) => (core::slice::from_mut(operand), &mut []),
             ExprKind::Chain(first, rest) => (core::slice::from_mut(first), rest),
             ExprKind::Call(_, arguments) => (arguments, &mut []),

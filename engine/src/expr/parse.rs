@@ -1,7 +1,8 @@
 //! The grammar. It recurses only into brackets, signs and conditionals, and counts how deep.
 
 use super::token::{self, Token};
-use super::{Expr, ExprKind, Function, Index, Operator, Over, Precedence, Reduction, Syntax};
+use super::{Expr, ExprKind, Function, Index, Operator, Over, Precedence, Reduction};
+use super::{Statistic, Syntax};
 use crate::{Dim, Resolution, limits};
 use alloc::{boxed::Box, string::String, vec, vec::Vec};
 use core::ops::Range;
@@ -19,8 +20,12 @@ pub enum Problem {
     #[error("expected `{0}`")]
     Missing(&'static str),
     /// There is no such function.
-    #[error("unknown function; use reduce, select, accumulate, min or max")]
-    UnknownFunction,
+    #[error("unknown function; use {}", match .0 {
+        Syntax::Native => "reduce, select, accumulate, min or max",
+        Syntax::RocprofV1 => "sum, avr, min or max",
+        Syntax::Panel => "AVG, SUM, MIN, MAX, STD, MEDIAN, QUANTILE, ROUND, TO_INT or MOD",
+    })]
+    UnknownFunction(Syntax),
     /// A literal is beyond `f64`.
     #[error("this number is too large; the largest is about 1.8e308")]
     NumberTooLarge,
@@ -67,6 +72,9 @@ pub fn parse(text: &str, syntax: Syntax) -> Result<Expr, ParseError> {
 /// The error is boxed to keep the recursive frames small.
 type Parsed<T> = Result<T, Box<ParseError>>;
 
+/// Parses the rest of a call's arguments, given the first.
+type Arguments<'a> = fn(&mut Parser<'a>, Expr) -> Parsed<ExprKind>;
+
 struct Parser<'a> {
     text: &'a str,
     /// The text from the next token on.
@@ -95,6 +103,10 @@ impl<'a> Parser<'a> {
 
     fn keyword(&mut self, keyword: &str) -> bool {
         self.take(|input| verify(token::word, |word: &str| word == keyword).parse(input)).is_some()
+    }
+
+    fn word(&mut self) -> Option<&'a str> {
+        self.take(if self.syntax == Syntax::Panel { token::panel_word } else { token::word })
     }
 
     fn expect(&mut self, symbol: &'static str) -> Parsed<()> {
@@ -178,7 +190,7 @@ impl<'a> Parser<'a> {
             self.bracketed()
         } else if self.eat("-") {
             self.nested(Self::operand).map(|operand| ExprKind::Negate(Box::new(operand)))
-        } else if let Some(word) = self.take(token::word) {
+        } else if let Some(word) = self.word() {
             if self.eat("(") { self.call(word, start) } else { Ok(name(word)) }
         } else {
             self.number()
@@ -213,29 +225,72 @@ impl<'a> Parser<'a> {
 
     /// The arguments and closing bracket of a call.
     fn call(&mut self, function: &str, start: usize) -> Parsed<ExprKind> {
-        let rest: fn(&mut Self, Expr) -> Parsed<ExprKind> = match (function, self.syntax) {
-            ("accumulate", _) => return self.accumulate(),
-            ("reduce", _) => Self::reduce,
-            ("select", _) => Self::select,
-            ("sum", Syntax::RocprofV1) => |p, operand| p.over_instances(operand, Reduction::Sum),
-            ("avr", Syntax::RocprofV1) => |p, operand| p.over_instances(operand, Reduction::Mean),
-            ("min", Syntax::RocprofV1) => |p, operand| p.over_instances(operand, Reduction::Min),
-            ("max", Syntax::RocprofV1) => |p, operand| p.over_instances(operand, Reduction::Max),
-            ("min", _) => |parser, first| parser.second_argument(Function::Min, first),
-            ("max", _) => |parser, first| parser.second_argument(Function::Max, first),
-            _ => {
-                let span = start..start + function.len();
-                return Err(Box::new(ParseError { problem: Problem::UnknownFunction, span }));
-            }
+        if function == "accumulate" && self.syntax != Syntax::Panel {
+            return self.accumulate();
+        }
+        let Some(rest) = Self::after_first_argument(function, self.syntax) else {
+            let span = start..start + function.len();
+            return Err(Box::new(ParseError {
+                problem: Problem::UnknownFunction(self.syntax),
+                span,
+            }));
         };
         let first = self.nested(Self::expression)?;
-        self.expect(",")?;
         let kind = rest(self, first)?;
         self.expect(")").map(|()| kind)
     }
 
+    fn after_first_argument(function: &str, syntax: Syntax) -> Option<Arguments<'a>> {
+        use Syntax::{Native, Panel, RocprofV1};
+        Some(match (function, syntax) {
+            ("reduce", Native | RocprofV1) => Self::reduce,
+            ("select", Native | RocprofV1) => Self::select,
+            ("min", Native | Panel) => |p, x| p.second_argument(Function::Min, x),
+            ("max", Native | Panel) => |p, x| p.second_argument(Function::Max, x),
+            ("sum", RocprofV1) => |p, x| p.over_instances(x, Reduction::Sum),
+            ("avr", RocprofV1) => |p, x| p.over_instances(x, Reduction::Mean),
+            ("min", RocprofV1) => |p, x| p.over_instances(x, Reduction::Min),
+            ("max", RocprofV1) => |p, x| p.over_instances(x, Reduction::Max),
+            ("SUM", Panel) => |_, x| across(x, Statistic::Sum),
+            ("AVG", Panel) => |_, x| across(x, Statistic::Mean),
+            ("STD", Panel) => |_, x| across(x, Statistic::StdDev),
+            ("MEDIAN", Panel) => |_, x| across(x, Statistic::Quantile(0.5)),
+            ("QUANTILE", Panel) => Self::quantile,
+            ("MIN", Panel) => |p, x| p.extreme(x, Statistic::Min, Function::Min),
+            ("MAX", Panel) => |p, x| p.extreme(x, Statistic::Max, Function::Max),
+            ("ROUND", Panel) => |p, x| p.second_argument(Function::Round, x),
+            ("MOD", Panel) => |p, x| p.second_argument(Function::Remainder, x),
+            ("TO_INT", Panel) => |_, x| Ok(ExprKind::Call(Function::Truncate, vec![x])),
+            // The second argument only decides whether rocprof-compute warns.
+            ("NOISE_CLAMP", Panel) => |p, x| {
+                p.expect(",")?;
+                p.nested(Self::expression)?;
+                Ok(ExprKind::Call(Function::Max, vec![x, ExprKind::Number(0.0).into()]))
+            },
+            _ => return None,
+        })
+    }
+
     fn second_argument(&mut self, function: Function, first: Expr) -> Parsed<ExprKind> {
+        self.expect(",")?;
         Ok(ExprKind::Call(function, vec![first, self.nested(Self::expression)?]))
+    }
+
+    /// `MIN` and `MAX` run over dispatches when they have one argument.
+    fn extreme(&mut self, first: Expr, of_one: Statistic, of_two: Function) -> Parsed<ExprKind> {
+        if self.rest.starts_with(',') {
+            self.second_argument(of_two, first)
+        } else {
+            across(first, of_one)
+        }
+    }
+
+    fn quantile(&mut self, operand: Expr) -> Parsed<ExprKind> {
+        self.expect(",")?;
+        match self.take(|input| verify(token::number, |&share| share <= 1.0).parse(input)) {
+            Some(share) => across(operand, Statistic::Quantile(share)),
+            None => Err(self.here(Problem::Expected("a number from 0 to 1"))),
+        }
     }
 
     fn accumulate(&mut self) -> Parsed<ExprKind> {
@@ -253,20 +308,22 @@ impl<'a> Parser<'a> {
     }
 
     fn reduce(&mut self, operand: Expr) -> Parsed<ExprKind> {
+        self.expect(",")?;
         let reduction = self.one_of("a reduction: sum, min, max or avr", |word| {
             Reduction::ALL.into_iter().find(|reduction| reduction.name().eq_ignore_ascii_case(word))
         })?;
-        let over = if !self.eat(",") {
-            Over::All
-        } else if self.rest.starts_with(|c: char| c.is_ascii_digit()) {
-            return self.over_instances(operand, reduction);
-        } else {
-            Over::Dims(self.list(Self::dimension)?)
+        let over = match self.rest.strip_prefix(',').map(token::skip_blank) {
+            None => Over::All,
+            Some(rest) if rest.starts_with(|c: char| c.is_ascii_digit()) => {
+                return self.over_instances(operand, reduction);
+            }
+            Some(_) => Over::Dims(self.expect(",").and_then(|()| self.list(Self::dimension))?),
         };
         Ok(ExprKind::Reduce(Box::new(operand), reduction, over))
     }
 
     fn over_instances(&mut self, operand: Expr, reduction: Reduction) -> Parsed<ExprKind> {
+        self.expect(",")?;
         let count = self
             .take(|input| verify(token::index, |&count| count > 0).parse(input))
             .ok_or_else(|| self.here(Problem::Expected("a number of instances, 1 or more")))?;
@@ -274,6 +331,7 @@ impl<'a> Parser<'a> {
     }
 
     fn select(&mut self, operand: Expr) -> Parsed<ExprKind> {
+        self.expect(",")?;
         let mut seen = Vec::new();
         let selections = self.list(|parser| {
             let start = parser.position();
@@ -316,6 +374,10 @@ impl<'a> Parser<'a> {
             last => Ok(Index::Range(first, last)),
         }
     }
+}
+
+fn across(operand: Expr, statistic: Statistic) -> Parsed<ExprKind> {
+    Ok(ExprKind::Across(Box::new(operand), statistic))
 }
 
 fn name(word: &str) -> ExprKind {

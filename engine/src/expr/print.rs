@@ -1,6 +1,6 @@
 //! Expressions as text that parses back to the same tree, spelt as rocprofiler-sdk spells them.
 
-use super::{Expr, ExprKind, Index, Over, Precedence, Reduction};
+use super::{Expr, ExprKind, Index, Over, Precedence, Reduction, Statistic};
 use core::fmt::{self, Display, Formatter};
 
 impl Expr {
@@ -60,6 +60,10 @@ impl Display for Expr {
                 });
                 write!(f, "select({operand}, [{selections}])")
             }
+            ExprKind::Across(operand, Statistic::Quantile(share)) => {
+                write!(f, "QUANTILE({operand}, {share})")
+            }
+            ExprKind::Across(operand, statistic) => write!(f, "{}({operand})", statistic.name()),
             ExprKind::Instance(operand, instance) => {
                 operand.write_within(Precedence::Sign, f)?;
                 write!(f, "[{instance}]")

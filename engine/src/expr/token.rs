@@ -19,6 +19,9 @@ fn recognize<'a>(
 
 /// What follows any white space and comments.
 pub fn skip_blank(input: &str) -> &str {
+    if !input.starts_with(|c: char| c.is_whitespace() || c == '/' || c == '#') {
+        return input;
+    }
     let comment = recognize((alt((tag("//"), tag("#"))), take_till(|c| c == '\n')));
     let blank: Token<'_, _> =
         many0_count(alt((take_while1(char::is_whitespace), comment))).parse(input);
@@ -28,6 +31,11 @@ pub fn skip_blank(input: &str) -> &str {
 pub fn word(input: &str) -> Token<'_, &str> {
     let first = satisfy(|c| c.is_alphabetic() || c == '_');
     recognize((first, take_while(|c: char| c.is_alphanumeric() || c == '_'))).parse(input)
+}
+
+/// A word, or a `$variable` of the panel language.
+pub fn panel_word(input: &str) -> Token<'_, &str> {
+    recognize((opt(char('$')), word)).parse(input)
 }
 
 pub fn number(input: &str) -> Token<'_, f64> {

@@ -1,7 +1,7 @@
 //! What each operation gives for single numbers. Constant folding and evaluation both use this.
 
 /// An operation on two numbers. NaN stands for undefined, and is carried on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Binary {
     Add,
     Subtract,
@@ -16,6 +16,10 @@ pub enum Binary {
     GreaterOrEqual,
     Equal,
     NotEqual,
+    Round,
+    /// Ignores its second operand.
+    Truncate,
+    Remainder,
 }
 
 /// Work that is compiled once for each operation, so that its loop holds no branch.
@@ -42,6 +46,9 @@ impl Binary {
             Self::GreaterOrEqual => work.run(|a, b| if_defined(a, b, f64::from(a >= b))),
             Self::Equal => work.run(|a, b| if_defined(a, b, f64::from(a == b))),
             Self::NotEqual => work.run(|a, b| if_defined(a, b, f64::from(a != b))),
+            Self::Round => work.run(round),
+            Self::Truncate => work.run(|a, _| truncate(a)),
+            Self::Remainder => work.run(remainder),
         }
     }
 
@@ -63,6 +70,24 @@ impl Specialized for (f64, f64) {
 #[inline(always)]
 fn if_defined(left: f64, right: f64, result: f64) -> f64 {
     if left.is_nan() | right.is_nan() { f64::NAN } else { result }
+}
+
+#[inline(never)]
+fn round(number: f64, decimals: f64) -> f64 {
+    let scale = libm::pow(10.0, decimals);
+    libm::rint(number * scale) / scale
+}
+
+#[inline(always)]
+fn truncate(number: f64) -> f64 {
+    // Anything larger is already whole, and NaN fails the comparison.
+    if number.abs() < (1u64 << 52) as f64 { number as i64 as f64 } else { number }
+}
+
+#[inline(never)]
+fn remainder(number: f64, divisor: f64) -> f64 {
+    let rest = libm::fmod(number, divisor);
+    if rest != 0.0 && (rest < 0.0) != (divisor < 0.0) { rest + divisor } else { rest }
 }
 
 #[inline(always)]

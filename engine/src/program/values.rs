@@ -80,6 +80,12 @@ impl<'a> Values<'a> {
         self.outputs.iter().map(move |output| (output, values.of(output)))
     }
 
+    /// The first number of each metric, all of which are computed.
+    #[inline]
+    pub(crate) fn scalars(&self) -> impl Iterator<Item = f64> {
+        self.outputs.iter().map(|output| self.scratch.numbers[output.range.start])
+    }
+
     #[inline]
     fn of(&self, output: &Output) -> Value<'a> {
         if output.is_count {

@@ -1,9 +1,10 @@
 //! Turns one expression, whose names are already resolved, into graph nodes.
 
-use super::graph::{Built, NodeId};
+use super::summed::Term;
 use super::{Fault, Resolver, ZeroDivision};
-use crate::expr::{Expr, ExprKind, Function, Index, Operator, Over, Reduction, Syntax};
+use crate::expr::{Expr, ExprKind, Function, Index, Operator, Over, Reduction, Statistic, Syntax};
 use crate::program::Binary;
+use crate::series::Pending;
 use crate::{Axis, Counter, Dim, Event, Resolution};
 use alloc::{boxed::Box, format, vec::Vec};
 use core::ops::Range;
@@ -11,71 +12,68 @@ use core::ops::Range;
 /// Boxed to keep the recursive frames small.
 pub type Spanned = Box<(Fault, Range<usize>)>;
 
+type Built = Result<Term, Fault>;
+
 impl Resolver<'_> {
-    pub(super) fn build(&mut self, expr: &Expr, syntax: Syntax) -> Result<NodeId, Spanned> {
-        let node = self.build_per_instance(expr, syntax)?;
+    pub(super) fn build(&mut self, expr: &Expr, syntax: Syntax) -> Result<Term, Spanned> {
+        let term = self.build_per_instance(expr, syntax)?;
         match syntax {
-            Syntax::RocprofV1 if self.graph.is_count(node) => {
-                at(&expr.span, self.graph.reduce(node, Reduction::Sum, |_| true))
-            }
-            _ => Ok(node),
+            Syntax::RocprofV1 if self.graph.is_count(term.node) => self.total(term, expr),
+            _ => Ok(term),
         }
     }
 
-    fn build_per_instance(&mut self, expr: &Expr, syntax: Syntax) -> Result<NodeId, Spanned> {
-        let mut operands = Vec::new();
-        match &expr.kind {
-            ExprKind::Chain(first, rest) => return self.chain(first, rest, syntax),
+    #[inline(never)]
+    fn total(&mut self, term: Term, expr: &Expr) -> Result<Term, Spanned> {
+        at(&expr.span, self.reduce_over(term, Reduction::Sum, |_| true))
+    }
+
+    fn build_per_instance(&mut self, expr: &Expr, syntax: Syntax) -> Result<Term, Spanned> {
+        let build = match expr.kind {
             ExprKind::Reduce(..) | ExprKind::Select(..) | ExprKind::Instance(..) => {
-                for operand in expr.operands() {
-                    operands.push(self.build_per_instance(operand, syntax)?);
-                }
+                Self::build_per_instance
             }
-            _ => {
-                for operand in expr.operands() {
-                    operands.push(self.build(operand, syntax)?);
-                }
-            }
+            _ => Self::build,
+        };
+        let mut operands = Vec::new();
+        for operand in expr.operands() {
+            operands.push(build(self, operand, syntax)?);
         }
         self.combine(expr, &operands)
     }
 
-    fn chain(
-        &mut self,
-        first: &Expr,
-        rest: &[(Operator, Expr)],
-        syntax: Syntax,
-    ) -> Result<NodeId, Spanned> {
-        let mut left = self.build(first, syntax)?;
-        for (operator, operand) in rest {
-            let right = self.build(operand, syntax)?;
-            let binary = self.binary_for(*operator);
-            left =
-                at(&(first.span.start..operand.span.end), self.graph.binary(binary, left, right))?;
-        }
-        Ok(left)
-    }
-
     #[inline(never)]
-    fn combine(&mut self, expr: &Expr, operands: &[NodeId]) -> Result<NodeId, Spanned> {
-        let graph = &mut self.graph;
+    fn combine(&mut self, expr: &Expr, operands: &[Term]) -> Result<Term, Spanned> {
         let built = match (&expr.kind, operands) {
-            (ExprKind::Number(number), _) => graph.constant(*number),
-            (ExprKind::Undefined, _) => graph.constant(f64::NAN),
-            (ExprKind::Name(name), _) => Ok(self.resolved[name.as_str()]),
-            (ExprKind::Accumulate(name, resolution), _) => self.accumulate(name, *resolution),
-            (ExprKind::Negate(_), &[operand]) => {
-                graph.constant(0.0).and_then(|zero| graph.binary(Binary::Subtract, zero, operand))
+            (ExprKind::Chain(first, rest), [left, others @ ..]) => {
+                return rest.iter().zip(others).try_fold(left.clone(), |left, (link, right)| {
+                    let built = self.binary(self.binary_for(link.0), left, right.clone());
+                    at(&(first.span.start..link.1.span.end), built)
+                });
             }
-            (ExprKind::Call(Function::Min, _), &[a, b]) => graph.binary(Binary::Min, a, b),
-            (ExprKind::Call(Function::Max, _), &[a, b]) => graph.binary(Binary::Max, a, b),
-            (ExprKind::Conditional(_), &[condition, a, b]) => graph.choose([condition, a, b]),
-            (ExprKind::Reduce(_, how, over), &[operand]) => self.reduce(operand, *how, over),
-            (ExprKind::Select(_, selections), &[operand]) => self.select(operand, selections),
-            (ExprKind::Instance(_, index), &[operand]) => self.instance(operand, *index),
+            (ExprKind::Number(number), _) => self.constant(*number),
+            (ExprKind::Undefined, _) => self.constant(f64::NAN),
+            (ExprKind::Name(name), _) => Ok(self.resolved[name.as_str()].clone()),
+            (ExprKind::Accumulate(name, resolution), _) => self.accumulate(name, *resolution),
+            (ExprKind::Negate(_), [operand]) => self
+                .constant(-1.0)
+                .and_then(|sign| self.binary(Binary::Multiply, operand.clone(), sign)),
+            (ExprKind::Call(function, _), [first, rest @ ..]) => {
+                let second = rest.first().unwrap_or(first);
+                self.binary(function_for(*function), first.clone(), second.clone())
+            }
+            (ExprKind::Conditional(_), [condition, a, b]) => self.choose([condition, a, b]),
+            (ExprKind::Reduce(_, how, over), [operand]) => self.reduce(operand.clone(), *how, over),
+            (ExprKind::Select(_, selections), [operand]) => self.select(operand, selections),
+            (ExprKind::Instance(_, index), [operand]) => self.instance(operand, *index),
+            (ExprKind::Across(_, statistic), [operand]) => self.across(operand, *statistic),
             _ => unreachable!("the parser gives every form its number of operands"),
         };
         at(&expr.span, built)
+    }
+
+    pub(super) fn constant(&mut self, value: f64) -> Built {
+        self.graph.constant(value).map(Term::from)
     }
 
     fn binary_for(&self, operator: Operator) -> Binary {
@@ -94,49 +92,58 @@ impl Resolver<'_> {
         }
     }
 
-    fn accumulate(&mut self, name: &str, resolution: Option<Resolution>) -> Built {
-        let node = self.resolved[name];
-        let plain = (self.graph.as_counter(node))
-            .filter(|counter| counter.event.accumulate.is_none())
-            .ok_or_else(|| Fault::NotACounter(name.into()))?;
-        let Some(resolution) = resolution else { return Ok(node) };
-        if !self.device.accumulates(plain.event.block) {
-            return Err(Fault::CannotAccumulate(name.into()));
-        }
-        let name = format!("accumulate({},{resolution})", plain.name);
-        if let Some(&known) = self.resolved.get(&name) {
-            return Ok(known);
-        }
-        let event = Event { accumulate: Some(resolution), ..plain.event };
-        let shape = self.graph.shape(node).clone();
-        let node = self.graph.counter(Counter { event, name: name.clone() }, &shape, 0)?;
-        self.resolved.insert(name, node);
-        Ok(node)
+    fn choose(&mut self, operands: [&Term; 3]) -> Built {
+        let [condition, then, otherwise] = operands.map(|term| self.single(term.clone()));
+        let terms = [condition?, then?, otherwise?];
+        let node = self.graph.choose(terms.each_ref().map(|term| term.node))?;
+        Ok(Term { estimated: terms.iter().any(|term| term.estimated), ..node.into() })
     }
 
-    fn reduce(&mut self, operand: NodeId, how: Reduction, over: &Over) -> Built {
+    fn accumulate(&mut self, name: &str, resolution: Option<Resolution>) -> Built {
+        let term = &self.resolved[name];
+        let plain = (self.graph.as_counter(term.node))
+            .filter(|counter| counter.event.accumulate.is_none())
+            .ok_or_else(|| Fault::NotACounter(name.into()))?;
+        let Some(resolution) = resolution else { return Ok(term.clone()) };
+        let block = (self.device.block(plain.event.block))
+            .filter(|block| self.device.accumulates(block.id))
+            .ok_or_else(|| Fault::CannotAccumulate(name.into()))?;
+        let name = format!("accumulate({},{resolution})", plain.name);
+        if let Some(known) = self.resolved.get(&name) {
+            return Ok(known.clone());
+        }
+        let event = Event { accumulate: Some(resolution), ..plain.event };
+        let term = self.new_counter(Counter { event, name: name.clone() }, block, 0)?;
+        self.resolved.insert(name, term.clone());
+        Ok(term)
+    }
+
+    fn reduce(&mut self, operand: Term, how: Reduction, over: &Over) -> Built {
         match over {
-            Over::All => self.graph.reduce(operand, how, |_| true),
-            Over::Dims(dims) => self.graph.reduce(operand, how, |dim| dims.contains(&dim)),
+            Over::All => self.reduce_over(operand, how, |_| true),
+            Over::Dims(dims) => self.reduce_over(operand, how, |dim| dims.contains(&dim)),
             Over::Instances(count) => {
-                let shape = self.graph.shape(operand);
-                let first = match shape.axis(Dim::INSTANCE) {
-                    Some(axis) => axis
-                        .narrowed(|label| label < *count)
-                        .ok_or(Fault::IndexOutOfRange(count - 1, axis))?,
-                    None => return self.graph.reduce(operand, how, |_| true),
-                };
-                let picked = shape.with_axis(first);
-                let instances = self.graph.select(operand, &picked, &[])?;
+                let instances = self.first_instances(operand, *count)?;
                 let totals =
-                    self.graph.reduce(instances, Reduction::Sum, |dim| dim > Dim::INSTANCE)?;
-                self.graph.reduce(totals, how, |_| true)
+                    self.reduce_over(instances, Reduction::Sum, |dim| dim > Dim::INSTANCE)?;
+                self.reduce_over(totals, how, |_| true)
             }
         }
     }
 
-    fn select(&mut self, operand: NodeId, selections: &[(Dim, Vec<Index>)]) -> Built {
-        let shape = self.graph.shape(operand);
+    fn first_instances(&mut self, operand: Term, count: u32) -> Built {
+        let lost = operand.total.as_ref().map_or(1, |total| total.over.extent(Dim::INSTANCE));
+        operand.require(|_| lost > count)?;
+        let shape = self.graph.shape(operand.node);
+        let Some(axis) = shape.axis(Dim::INSTANCE) else { return Ok(operand) };
+        let first = axis.narrowed(|label| label < count);
+        let picked = shape.with_axis(first.ok_or(Fault::IndexOutOfRange(count - 1, axis))?);
+        Ok(operand.with_node(self.graph.select(operand.node, &picked, &[])?))
+    }
+
+    fn select(&mut self, operand: &Term, selections: &[(Dim, Vec<Index>)]) -> Built {
+        operand.require(|lost| selections.iter().any(|(dim, _)| *dim == lost))?;
+        let shape = self.graph.shape(operand.node);
         let mut picked = shape.clone();
         let mut dropped = Vec::new();
         for (dim, indexes) in selections {
@@ -146,12 +153,13 @@ impl Resolver<'_> {
                 dropped.push(*dim);
             }
         }
-        self.graph.select(operand, &picked, &dropped)
+        Ok(operand.with_node(self.graph.select(operand.node, &picked, &dropped)?))
     }
 
     /// `X[index]` counts the instances that `X` has, through one XCC after another.
-    fn instance(&mut self, operand: NodeId, index: u32) -> Built {
-        let shape = self.graph.shape(operand);
+    fn instance(&mut self, operand: &Term, index: u32) -> Built {
+        operand.require(|lost| lost <= Dim::INSTANCE)?;
+        let shape = self.graph.shape(operand.node);
         let per_xcc = shape.extent(Dim::INSTANCE);
         let instances = shape.extent(Dim::XCC) * per_xcc;
         if index >= instances {
@@ -166,6 +174,27 @@ impl Resolver<'_> {
             .collect();
         self.select(operand, &selections)
     }
+
+    fn across(&mut self, operand: &Term, statistic: Statistic) -> Built {
+        let operand = self.reduce_over(operand.clone(), Reduction::Sum, |_| true)?.node;
+        let parameter = self.declare_parameter(&format!("{statistic:?} of {}", operand.index()));
+        if !self.pending.contains_key(&parameter) {
+            let nested = self.parameters_of([operand]).filter_map(|index| self.pending.get(&index));
+            let round = nested.map(|inner| inner.round + 1).max().unwrap_or(0);
+            self.pending.insert(parameter, Pending { statistic, operand, round });
+        }
+        self.graph.parameter(parameter).map(Term::from)
+    }
+}
+
+fn function_for(function: Function) -> Binary {
+    match function {
+        Function::Min => Binary::Min,
+        Function::Max => Binary::Max,
+        Function::Round => Binary::Round,
+        Function::Truncate => Binary::Truncate,
+        Function::Remainder => Binary::Remainder,
+    }
 }
 
 fn narrow(axis: Axis, indexes: &[Index]) -> Result<Axis, Fault> {
@@ -177,6 +206,6 @@ fn narrow(axis: Axis, indexes: &[Index]) -> Result<Axis, Fault> {
     }
 }
 
-fn at(span: &Range<usize>, built: Built) -> Result<NodeId, Spanned> {
+fn at(span: &Range<usize>, built: Built) -> Result<Term, Spanned> {
     built.map_err(|fault| Box::new((fault, span.clone())))
 }

@@ -60,6 +60,12 @@ pub enum Fault {
     /// The buffer does not hold these counters.
     #[error("missing {}: not collected in this pass; add to its counters", names(.0))]
     Missing(Vec<Counter>),
+    /// The metric needs dimensions of this counter that its file has summed away.
+    #[error("only a total of {0} is known, not each instance; record it with its dimensions")]
+    Summed(Counter),
+    /// A panel formula still has a value for each dispatch.
+    #[error("this has a value for each dispatch; wrap it in AVG, MIN or MAX")]
+    NotReduced,
     /// The pass put an accumulator behind the wrong register.
     #[error(
         "{0} shares this pass with another accumulator and sums the wrong register; collect them \

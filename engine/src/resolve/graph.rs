@@ -112,7 +112,7 @@ impl Graph {
     }
 
     /// The roots and all that they are computed from, shallowest first. That puts operands before
-    /// their users, and independent operations side by side, where a processor overlaps them.
+    /// their users, and like, independent operations side by side, where a processor overlaps them.
     pub fn reachable(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
         let mut seen = HashSet::new();
         let mut found: Vec<NodeId> = roots.into_iter().filter(|&root| seen.insert(root)).collect();
@@ -121,7 +121,10 @@ impl Graph {
             found.extend(self.op(node).operands().iter().filter(|&&operand| seen.insert(operand)));
             next += 1;
         }
-        found.sort_unstable_by_key(|&node| (self.nodes[node.index()].depth, node));
+        found.sort_unstable_by_key(|&node| match self.nodes[node.index()] {
+            Node { depth, op: Op::Binary(binary, _), .. } => (depth, Some(binary), node),
+            Node { depth, .. } => (depth, None, node),
+        });
         found
     }
 

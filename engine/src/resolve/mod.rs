@@ -5,16 +5,19 @@ mod error;
 mod expand;
 pub(crate) mod graph;
 mod names;
+pub(crate) mod summed;
 
 pub use error::{Fault, MetricError};
 pub use expand::expand;
 
 use crate::expr::Syntax;
 use crate::program::lower;
-use crate::{Catalog, Counter, Device, Instructions, Layout, Program, Shape};
-use alloc::{collections::BTreeMap, string::String, sync::Arc, vec::Vec};
+use crate::series::Pending;
+use crate::{Catalog, Counter, Device, Dim, Event, Instructions, Layout, Program, Shape};
+use alloc::{string::String, sync::Arc, vec, vec::Vec};
 use graph::{Graph, NodeId, Op};
 use hashbrown::HashMap;
+use summed::Term;
 
 /// The name by which formulas get the time that their counts cover. It is always parameter 0.
 pub const DURATION_NS: &str = "duration_ns";
@@ -44,6 +47,9 @@ pub struct Metric {
     pub(crate) name: String,
     pub(crate) node: NodeId,
     shape: Shape,
+    /// How many numbers each of its own is the total of.
+    totalled: usize,
+    estimated: bool,
     maker: Arc<()>,
 }
 
@@ -57,6 +63,17 @@ impl Metric {
     pub fn shape(&self) -> &Shape {
         &self.shape
     }
+
+    /// How many instances each number is the total of: 1, unless its counters were
+    /// [declared summed](Resolver::declare_summed) over dimensions that it does not reduce.
+    pub fn totalled_instances(&self) -> usize {
+        self.totalled
+    }
+
+    /// Whether it takes one XCC's cycles to be the mean of all, their total being all that is known.
+    pub fn is_estimated(&self) -> bool {
+        self.estimated
+    }
 }
 
 /// Resolves names and checks dimensions. Each definition is parsed once, when first used.
@@ -66,9 +83,13 @@ pub struct Resolver<'a> {
     device: &'a Device,
     options: Options,
     graph: Graph,
-    resolved: HashMap<String, NodeId>,
+    resolved: HashMap<String, Term>,
     broken: HashMap<String, MetricError>,
-    parameters: BTreeMap<String, usize>,
+    parameters: HashMap<String, usize>,
+    pub(crate) parameter_names: Vec<String>,
+    /// The parameters that are statistics over dispatches.
+    pub(crate) pending: HashMap<usize, Pending>,
+    summed: HashMap<Event, Vec<Dim>>,
     identity: Arc<()>,
 }
 
@@ -82,7 +103,10 @@ impl<'a> Resolver<'a> {
             graph: Graph::new(),
             resolved: HashMap::new(),
             broken: HashMap::new(),
-            parameters: [(DURATION_NS.into(), 0)].into(),
+            parameters: [(DURATION_NS.into(), 0)].into_iter().collect(),
+            parameter_names: vec![DURATION_NS.into()],
+            pending: HashMap::new(),
+            summed: HashMap::new(),
             identity: Arc::new(()),
         }
     }
@@ -98,22 +122,49 @@ impl<'a> Resolver<'a> {
     }
 
     /// Declares a number that the caller supplies with each buffer, and returns its position in
-    /// [`Program::evaluate_with`]. It hides a catalog name, if declared before that is first used.
+    /// [`Program::evaluate_with`]. It hides a catalog name, or one `X[i]`, if declared before that
+    /// is first used.
     pub fn declare_parameter(&mut self, name: &str) -> usize {
-        let next = self.parameters.len();
-        *self.parameters.entry(name.into()).or_insert(next)
+        *self.parameters.entry_ref(name).or_insert_with(|| {
+            self.parameter_names.push(name.into());
+            self.parameter_names.len() - 1
+        })
+    }
+
+    /// Declares, before it is first used, that buffers hold only totals of `event` over `dims`. Its
+    /// placement then has its block's shape without them.
+    pub fn declare_summed(&mut self, event: Event, dims: &[Dim]) {
+        self.summed.insert(event, dims.into());
     }
 
     /// Checks a metric name, a counter name or an expression.
     pub fn metric(&mut self, text: &str) -> Result<Metric, MetricError> {
-        let node = self.resolve(text, Syntax::Native)?;
-        let shape = self.graph.shape(node).clone();
-        Ok(Metric { name: text.into(), node, shape, maker: self.identity.clone() })
+        self.metric_in(text, Syntax::Native, "")
+    }
+
+    pub(crate) fn metric_in(
+        &mut self,
+        text: &str,
+        syntax: Syntax,
+        prefix: &str,
+    ) -> Result<Metric, MetricError> {
+        self.resolve(text, syntax, prefix).map(|term| self.named(text, term))
+    }
+
+    pub(crate) fn named(&self, name: &str, term: Term) -> Metric {
+        Metric {
+            name: name.into(),
+            node: term.node,
+            shape: self.graph.shape(term.node).clone(),
+            totalled: term.total.map_or(1, |total| total.over.size()),
+            estimated: term.estimated,
+            maker: self.identity.clone(),
+        }
     }
 
     /// The hardware counter that a name or an `accumulate(...)` stands for.
     pub fn counter(&mut self, text: &str) -> Result<Counter, MetricError> {
-        let node = self.resolve(text, Syntax::Native)?;
+        let node = self.metric(text)?.node;
         let not_a_counter = || MetricError::of_request(Fault::NotACounter(text.into()), text);
         self.graph.as_counter(node).cloned().ok_or_else(not_a_counter)
     }
@@ -129,9 +180,18 @@ impl<'a> Resolver<'a> {
 
     /// Whether `metric` is computed from the named parameter.
     pub fn uses_parameter(&self, metric: &Metric, name: &str) -> Result<bool, MetricError> {
-        let wanted = self.parameters.get(name).map(|&index| Op::Parameter(index));
-        let nodes = self.graph.reachable([self.own(metric)?.node]);
-        Ok(nodes.into_iter().any(|node| Some(self.graph.op(node)) == wanted))
+        let wanted = self.parameters.get(name).copied();
+        Ok(self.parameters_of([self.own(metric)?.node]).any(|index| Some(index) == wanted))
+    }
+
+    pub(crate) fn parameters_of(
+        &self,
+        roots: impl IntoIterator<Item = NodeId>,
+    ) -> impl Iterator<Item = usize> {
+        self.graph.reachable(roots).into_iter().filter_map(|node| match self.graph.op(node) {
+            Op::Parameter(index) => Some(index),
+            _ => None,
+        })
     }
 
     /// One program that computes `metrics`, in this order, from buffers laid out as `layout` says.
@@ -176,7 +236,7 @@ impl<'a> Resolver<'a> {
         if missing.is_empty() { Ok(()) } else { Err(Fault::Missing(missing)) }
     }
 
-    fn own<'m>(&self, metric: &'m Metric) -> Result<&'m Metric, MetricError> {
+    pub(crate) fn own<'m>(&self, metric: &'m Metric) -> Result<&'m Metric, MetricError> {
         if Arc::ptr_eq(&metric.maker, &self.identity) {
             Ok(metric)
         } else {

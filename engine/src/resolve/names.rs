@@ -1,10 +1,10 @@
 //! Follows references from metric to metric, on a stack of our own so that no chain is too long.
 
-use super::graph::{Built, NodeId};
+use super::summed::{Term, Total};
 use super::{Fault, MetricError, Resolver};
 use crate::expr::{self, Expr, ExprKind, Syntax};
-use crate::{Counter, Event, Formula, nearest};
-use alloc::{borrow::Cow, string::String, vec, vec::Vec};
+use crate::{Block, Counter, Event, Formula, nearest};
+use alloc::{borrow::Cow, format, string::String, sync::Arc, vec, vec::Vec};
 use core::ops::Range;
 use hashbrown::HashSet;
 
@@ -20,30 +20,22 @@ struct Waiting {
 }
 
 impl Waiting {
-    fn new(name: Option<&str>, text: &str, syntax: Syntax) -> Result<Self, MetricError> {
-        let expr = expr::parse(text, syntax)
-            .map_err(|error| MetricError::new(error.problem.into(), name, text, error.span))?;
-        let mut references = Vec::new();
-        let mut unvisited = vec![&expr];
-        while let Some(expr) = unvisited.pop() {
-            if let ExprKind::Name(name) | ExprKind::Accumulate(name, _) = &expr.kind {
-                references.push((name.clone(), expr.span.clone()));
-            }
-            unvisited.extend(expr.operands());
-        }
-        references.sort_by_key(|(_, span)| core::cmp::Reverse(span.start));
-        Ok(Self { name: name.map(String::from), text: text.into(), syntax, expr, references })
-    }
-
     fn error(&self, fault: Fault, span: Range<usize>) -> MetricError {
         MetricError::new(fault, self.name.as_deref(), &self.text, span)
     }
 }
 
 impl Resolver<'_> {
-    pub(super) fn resolve(&mut self, text: &str, syntax: Syntax) -> Result<NodeId, MetricError> {
+    /// `prefix` goes before each column that a panel formula itself names.
+    pub(super) fn resolve(
+        &mut self,
+        text: &str,
+        syntax: Syntax,
+        prefix: &str,
+    ) -> Result<Term, MetricError> {
         let mut users = Vec::new();
-        let result = self.resolve_from(Waiting::new(None, text, syntax)?, &mut users);
+        let request = self.waiting(None, text, syntax, prefix)?;
+        let result = self.resolve_from(request, &mut users);
         if let Err(error) = &result {
             // Remembered, so that checking a whole catalog walks each broken chain once.
             let names = users.into_iter().filter_map(|user| user.name);
@@ -52,20 +44,62 @@ impl Resolver<'_> {
         result
     }
 
+    fn waiting(
+        &mut self,
+        name: Option<&str>,
+        text: &str,
+        syntax: Syntax,
+        prefix: &str,
+    ) -> Result<Waiting, MetricError> {
+        let mut expr = expr::parse(text, syntax)
+            .map_err(|error| MetricError::new(error.problem.into(), name, text, error.span))?;
+        let mut references = Vec::new();
+        let mut unvisited = vec![&mut expr];
+        while let Some(expr) = unvisited.pop() {
+            if let Some(parameter) = self.parameter_for(expr, syntax, prefix) {
+                expr.kind = ExprKind::Name(parameter);
+            }
+            if let ExprKind::Name(name) | ExprKind::Accumulate(name, _) = &expr.kind
+                && !self.resolved.contains_key(name)
+            {
+                references.push((name.clone(), expr.span.clone()));
+            }
+            unvisited.extend(expr.operands_mut());
+        }
+        references.sort_by_key(|(_, span)| core::cmp::Reverse(span.start));
+        Ok(Waiting { name: name.map(String::from), text: text.into(), syntax, expr, references })
+    }
+
+    /// The parameter that `expr` stands for, if it is a panel's column or a declared `X[i]`.
+    fn parameter_for(&mut self, expr: &Expr, syntax: Syntax, prefix: &str) -> Option<String> {
+        let name = match &expr.kind {
+            ExprKind::Name(name) if syntax == Syntax::Panel => format!("{prefix}{name}"),
+            ExprKind::Instance(operand, index) => match &operand.kind {
+                ExprKind::Name(name) => format!("{prefix}{name}[{index}]"),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        if syntax == Syntax::Panel && !name[prefix.len()..].starts_with('$') {
+            self.declare_parameter(&name);
+        }
+        self.parameters.contains_key(&name).then_some(name)
+    }
+
     fn resolve_from(
         &mut self,
         mut current: Waiting,
         users: &mut Vec<Waiting>,
-    ) -> Result<NodeId, MetricError> {
+    ) -> Result<Term, MetricError> {
         let mut started = HashSet::new();
         loop {
             let Some((name, span)) = current.references.pop() else {
-                let node = (self.build(&current.expr, current.syntax))
+                let term = (self.build(&current.expr, current.syntax))
                     .map_err(|spanned| current.error(spanned.0, spanned.1))?;
-                self.resolved.extend(current.name.map(|name| (name, node)));
+                self.resolved.extend(current.name.map(|name| (name, term.clone())));
                 match users.pop() {
                     Some(user) => current = user,
-                    None => return Ok(node),
+                    None => return Ok(term),
                 }
                 continue;
             };
@@ -84,9 +118,9 @@ impl Resolver<'_> {
             let parameter = self.parameters.get(name.as_str()).copied();
             let definition = self.catalog.get(&name);
             let leaf = match (parameter, definition.as_deref().map(|found| &found.formula)) {
-                (Some(index), _) => self.graph.parameter(index),
+                (Some(index), _) => self.graph.parameter(index).map(Term::from),
                 (None, Some(Formula::Derived { expression, syntax })) => {
-                    let used = Waiting::new(Some(&name), expression, *syntax)?;
+                    let used = self.waiting(Some(&name), expression, *syntax, "")?;
                     users.push(core::mem::replace(&mut current, used));
                     continue;
                 }
@@ -99,20 +133,43 @@ impl Resolver<'_> {
         }
     }
 
-    fn hardware_counter(&mut self, name: &str, block: &str, number: u32, skip: bool) -> Built {
+    fn hardware_counter(
+        &mut self,
+        name: &str,
+        block: &str,
+        number: u32,
+        skip: bool,
+    ) -> Result<Term, Fault> {
         let unknown = || Fault::UnknownBlock { counter: name.into(), block: block.into() };
         let block = self.device.block_named(block).ok_or_else(unknown)?;
         let event = Event { block: block.id, number, accumulate: None };
         let empty_slots = if skip { block.empty_slots } else { 0 };
-        self.graph.counter(Counter { event, name: name.into() }, &block.shape, empty_slots)
+        self.new_counter(Counter { event, name: name.into() }, block, empty_slots)
     }
 
-    fn device_constant(&mut self, name: &str) -> Built {
+    pub(super) fn new_counter(
+        &mut self,
+        counter: Counter,
+        block: &Block,
+        empty_slots: u32,
+    ) -> Result<Term, Fault> {
+        let summed = self.summed.get(&counter.event).map_or(&[][..], Vec::as_slice);
+        let stored = block.shape.keeping(|dim| !summed.contains(&dim));
+        let over = block.shape.keeping(|dim| summed.contains(&dim) && block.shape.extent(dim) > 1);
+        if over.size() == 1 {
+            return self.graph.counter(counter, &stored, empty_slots).map(Term::from);
+        }
+        let node = self.graph.counter(counter.clone(), &stored, 0)?;
+        let total = Total { over, counter, is_time: block.counts_time, empty_slots };
+        Ok(Term { total: Some(Arc::new(total)), ..node.into() })
+    }
+
+    fn device_constant(&mut self, name: &str) -> Result<Term, Fault> {
         if let Some(&value) = self.device.constants.get(name) {
-            return self.graph.constant(value);
+            return self.constant(value);
         }
         let constants = self.device.constants.keys().map(|name| Cow::Borrowed(&**name));
-        let parameters = self.parameters.keys().map(|name| Cow::Borrowed(name.as_str()));
+        let parameters = self.parameter_names.iter().map(|name| Cow::Borrowed(name.as_str()));
         let known = self.catalog.names().chain(constants).chain(parameters);
         Err(Fault::UnknownName {
             name: name.into(),

@@ -1,0 +1,236 @@
+//! Formulas in the panel language, which reduce columns of numbers over all dispatches.
+
+use crate::expr::{Statistic, Syntax};
+use crate::resolve::graph::NodeId;
+use crate::{EvaluateError, Fault, Layout, Metric, MetricError, Program, Resolver, Scratch};
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::{string::String, vec, vec::Vec};
+
+/// A statistic over dispatches. To the formulas that use it, it is one more parameter.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Pending {
+    pub statistic: Statistic,
+    pub operand: NodeId,
+    /// How many rounds over the dispatches must come before its own.
+    pub round: usize,
+}
+
+impl Resolver<'_> {
+    /// Checks a formula in the panel language. Each name that does not start with `$` is a column,
+    /// and gets `prefix` put before it.
+    pub fn panel_formula(&mut self, text: &str, prefix: &str) -> Result<Metric, MetricError> {
+        let metric = self.metric_in(text, Syntax::Panel, prefix)?;
+        if self.parameters_of([metric.node]).all(|parameter| self.pending.contains_key(&parameter))
+        {
+            Ok(metric)
+        } else {
+            Err(MetricError::of_request(Fault::NotReduced, text))
+        }
+    }
+
+    /// The columns that a panel formula reads.
+    pub fn columns(&self, formula: &Metric) -> Result<Vec<&str>, MetricError> {
+        let parameters = self.parameters_behind([self.own(formula)?.node]);
+        let columns = parameters.into_iter().filter(|index| !self.pending.contains_key(index));
+        Ok(columns.map(|index| self.parameter_names[index].as_str()).collect())
+    }
+
+    /// Compiles panel formulas, to be fed one dispatch at a time.
+    pub fn compile_series(&self, formulas: &[Metric]) -> Result<Series, MetricError> {
+        let last = self.compile(formulas, &Layout::default())?;
+        let parameters = self.parameters_behind(formulas.iter().map(|formula| formula.node));
+        let mut by_round = BTreeMap::<usize, Vec<_>>::new();
+        let mut columns = Vec::new();
+        for index in parameters {
+            match self.pending.get(&index) {
+                Some(&pending) => by_round.entry(pending.round).or_default().push((index, pending)),
+                None => columns.push(index),
+            }
+        }
+        let later = by_round.values().skip(1).flatten().map(|(_, pending)| pending.operand);
+        let kept = self.parameters_of(later).filter(|i| !self.pending.contains_key(i)).collect();
+        let rounds: Vec<_> =
+            by_round.values().map(|all| self.round(all)).collect::<Result<_, _>>()?;
+        let mut scratch = last.scratch();
+        rounds.iter().for_each(|round| round.program.fit(&mut scratch));
+        Ok(Series {
+            names: columns.iter().map(|&index| self.parameter_names[index].clone()).collect(),
+            columns,
+            kept,
+            kept_values: Vec::new(),
+            dispatches: 0,
+            parameters: vec![f64::NAN; self.parameter_names.len()],
+            rounds,
+            last,
+            scratch,
+        })
+    }
+
+    fn round(&self, statistics: &[(usize, Pending)]) -> Result<Round, MetricError> {
+        let mut operands = BTreeMap::<NodeId, Tally>::new();
+        for &(parameter, Pending { statistic, operand, .. }) in statistics {
+            let tally = operands.entry(operand).or_default();
+            tally.wanted.push((statistic, parameter));
+            tally.keeps_values |= matches!(statistic, Statistic::StdDev | Statistic::Quantile(_));
+        }
+        let metrics: Vec<_> = operands.keys().map(|&node| self.named("", node.into())).collect();
+        Ok(Round {
+            program: self.compile(&metrics, &Layout::default())?,
+            moments: vec![Moments::EMPTY; operands.len()],
+            tallies: operands.into_values().collect(),
+        })
+    }
+
+    /// The parameters that `roots` use, and those that the statistics among them use in turn.
+    fn parameters_behind(&self, roots: impl IntoIterator<Item = NodeId>) -> BTreeSet<usize> {
+        let mut found = BTreeSet::new();
+        let mut roots: Vec<_> = roots.into_iter().collect();
+        while !roots.is_empty() {
+            let new = self.parameters_of(roots).filter(|&parameter| found.insert(parameter));
+            roots = new.filter_map(|index| Some(self.pending.get(&index)?.operand)).collect();
+        }
+        found
+    }
+}
+
+/// Compiled panel formulas and their running statistics.
+///
+/// Memory grows with the dispatches only for quantiles, deviations and nested statistics.
+#[derive(Debug)]
+pub struct Series {
+    names: Vec<String>,
+    /// The parameter that each column is.
+    columns: Vec<usize>,
+    /// The parameters that later rounds need again, and their values in every dispatch.
+    kept: Vec<usize>,
+    kept_values: Vec<f64>,
+    dispatches: usize,
+    parameters: Vec<f64>,
+    rounds: Vec<Round>,
+    last: Program,
+    scratch: Scratch,
+}
+
+impl Series {
+    /// The columns that [`push`](Self::push) takes, in order.
+    pub fn columns(&self) -> &[String] {
+        &self.names
+    }
+
+    /// Adds a dispatch: a number for each column, NaN where it has none.
+    pub fn push(&mut self, row: &[f64]) -> Result<(), EvaluateError> {
+        if row.len() < self.columns.len() {
+            return Err(EvaluateError::MissingParameter(row.len()));
+        }
+        self.columns.iter().zip(row).for_each(|(&index, &value)| self.parameters[index] = value);
+        self.kept_values.extend(self.kept.iter().map(|&index| self.parameters[index]));
+        self.dispatches += 1;
+        self.rounds
+            .first_mut()
+            .map_or(Ok(()), |round| round.add(&self.parameters, &mut self.scratch))
+    }
+
+    /// The value of each formula; NaN where it is undefined.
+    pub fn finish(mut self) -> Result<Vec<f64>, EvaluateError> {
+        for (position, mut round) in self.rounds.into_iter().enumerate() {
+            for dispatch in 0..if position == 0 { 0 } else { self.dispatches } {
+                let row = &self.kept_values[dispatch * self.kept.len()..];
+                self.kept
+                    .iter()
+                    .zip(row)
+                    .for_each(|(&index, &value)| self.parameters[index] = value);
+                round.add(&self.parameters, &mut self.scratch)?;
+            }
+            for (tally, moments) in round.tallies.into_iter().zip(round.moments) {
+                tally.conclude(moments, &mut self.parameters);
+            }
+        }
+        let values = self.last.evaluate_with(&[], &self.parameters, &mut self.scratch)?;
+        Ok(values.iter().flat_map(|(_, value)| value.to_f64s()).collect())
+    }
+}
+
+/// One pass over the dispatches.
+#[derive(Debug)]
+struct Round {
+    /// Computes each operand for one dispatch.
+    program: Program,
+    moments: Vec<Moments>,
+    tallies: Vec<Tally>,
+}
+
+impl Round {
+    fn add(&mut self, parameters: &[f64], scratch: &mut Scratch) -> Result<(), EvaluateError> {
+        let values = self.program.evaluate_with(&[], parameters, scratch)?;
+        let operands = self.moments.iter_mut().zip(&mut self.tallies);
+        for ((moments, tally), value) in operands.zip(values.scalars()) {
+            if !value.is_nan() {
+                moments.add(value);
+                if tally.keeps_values {
+                    tally.values.push(value);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Moments {
+    count: f64,
+    sum: f64,
+    min: f64,
+    max: f64,
+}
+
+impl Moments {
+    const EMPTY: Self = Self { count: 0.0, sum: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY };
+
+    fn add(&mut self, value: f64) {
+        self.count += 1.0;
+        self.sum += value;
+        self.min = if value < self.min { value } else { self.min };
+        self.max = if value > self.max { value } else { self.max };
+    }
+}
+
+/// The statistics wanted of one operand, each with the parameter that receives it.
+#[derive(Debug, Default)]
+struct Tally {
+    wanted: Vec<(Statistic, usize)>,
+    keeps_values: bool,
+    values: Vec<f64>,
+}
+
+impl Tally {
+    fn conclude(mut self, Moments { count, sum, min, max }: Moments, parameters: &mut [f64]) {
+        let mean = sum / count;
+        for (statistic, parameter) in self.wanted {
+            parameters[parameter] = match statistic {
+                _ if count == 0.0 => f64::NAN,
+                Statistic::Sum => sum,
+                Statistic::Mean => mean,
+                Statistic::Min => min,
+                Statistic::Max => max,
+                Statistic::StdDev => {
+                    let squares: f64 = self.values.iter().map(|x| (x - mean) * (x - mean)).sum();
+                    libm::sqrt(squares / (count - 1.0))
+                }
+                Statistic::Quantile(_) if min == max => min,
+                Statistic::Quantile(share) => quantile(&mut self.values, share),
+            };
+        }
+    }
+}
+
+/// Interpolates linearly between the two nearest of some values.
+fn quantile(values: &mut [f64], share: f64) -> f64 {
+    let rank = share * (values.len() - 1) as f64;
+    let (_, &mut below, above) = values.select_nth_unstable_by(rank as usize, f64::total_cmp);
+    match rank - libm::trunc(rank) {
+        0.0 => below,
+        fraction => {
+            below + (above.iter().copied().fold(f64::INFINITY, f64::min) - below) * fraction
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! The panel language.
+
+use wavetally_engine::expr::Syntax;
+use wavetally_engine::*;
+use wavetally_metrics_db::devices;
+
+/// Four dispatches: `A` is 1, 2, 4, 9, `B[1]` is 0, 1, 1, 1, and any other column is absent.
+fn evaluate(text: &str) -> Result<f64, MetricError> {
+    let mut catalog = Catalog::default();
+    let mean = Formula::Derived { expression: "AVG(A)".into(), syntax: Syntax::Panel };
+    catalog.insert(Definition::new("$mean", mean));
+    let device = devices::named("mi210").unwrap();
+    let mut resolver = Resolver::new(&catalog, &device, Options::default());
+    let formula = resolver.panel_formula(text, "")?;
+    let mut series = resolver.compile_series(&[formula])?;
+    for (a, b) in [(1.0, 0.0), (2.0, 1.0), (4.0, 1.0), (9.0, 1.0)] {
+        let value = |column: &String| match column.as_str() {
+            "A" => a,
+            "B[1]" => b,
+            _ => f64::NAN,
+        };
+        series.push(&series.columns().iter().map(value).collect::<Vec<_>>()).unwrap();
+    }
+    Ok(series.finish().unwrap()[0])
+}
+
+#[test]
+fn statistics_run_over_dispatches_and_skip_the_undefined() {
+    for (text, expected) in [
+        ("SUM(A) / SUM(B[1])", 16.0 / 3.0),
+        ("AVG(A / B[1])", 5.0),
+        ("MIN(A if B[1] != 0 else None) + MAX(MAX(A, 10))", 12.0),
+        ("STD(A)", (38.0f64 / 3.0).sqrt()),
+        ("MEDIAN(A) + QUANTILE(A, 0.25) + QUANTILE(A, 1)", 3.0 + 1.75 + 9.0),
+        ("MAX(A - $mean) * AVG(A / MAX(A - $mean))", 4.0),
+        ("ROUND(2.5, 0) + ROUND(3.5, 0) + ROUND(0.125, 2)", 6.12),
+        ("TO_INT(-$mean / 3) + MOD(-7, 3) + SUM(NOISE_CLAMP(A - 8, A))", 2.0),
+    ] {
+        assert_eq!(evaluate(text), Ok(expected), "{text}");
+    }
+    assert!(evaluate("AVG(A + Absent)").unwrap().is_nan());
+}
+
+#[test]
+fn mistakes_are_named() {
+    for (text, cause) in [
+        ("A + 1", "wrap it in AVG"),
+        ("AVG(A) * $meen", "did you mean `$mean`"),
+        ("CONCAT(A, A)", "unknown function"),
+    ] {
+        assert!(evaluate(text).unwrap_err().to_string().contains(cause), "{text}");
+    }
+}
