@@ -26,6 +26,8 @@ pub enum Formula {
         /// The language that it is written in.
         syntax: Syntax,
     },
+    /// Its definition could not be read; the text says where and why. Using it is an error.
+    Faulty(Text),
 }
 
 /// What kind of number a value is.

@@ -31,7 +31,7 @@ pub fn run(args: &Args) -> Result<()> {
     let formula = match definition.as_deref().map(|definition| &definition.formula) {
         Some(Formula::Counter { block, event, .. }) => format!("event {event} of block {block}"),
         Some(Formula::Derived { expression, .. }) => expression.trim().into(),
-        None => args.metric.clone(),
+        _ => args.metric.clone(),
     };
     let expansion = expand(&args.metric, &catalog)
         .map_or_else(|| "too long to show; explain its parts".into(), |expr| expr.to_string());

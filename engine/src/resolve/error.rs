@@ -25,6 +25,9 @@ pub enum Fault {
         /// The closest known name.
         nearest: Option<String>,
     },
+    /// The definition could not be read from its file.
+    #[error("{0}")]
+    BadDefinition(String),
     /// Metrics are defined by each other. The path starts and ends with the same name.
     #[error("cyclic definition: {}; define one of them without the others", .0.join(" -> "))]
     Cycle(Vec<String>),

@@ -127,6 +127,9 @@ impl Resolver<'_> {
                 (None, Some(Formula::Counter { block, event, skip_empty_slots })) => {
                     self.hardware_counter(&name, block, *event, *skip_empty_slots)
                 }
+                (None, Some(Formula::Faulty(why))) => {
+                    Err(Fault::BadDefinition(String::from(&**why)))
+                }
                 (None, None) => self.device_constant(&name),
             };
             self.resolved.insert(name, leaf.map_err(|fault| current.error(fault, span))?);
