@@ -160,6 +160,7 @@ impl DefinitionItem {
                 Syntax::RocprofV1 => FormulaItem::RocprofV1(expression.into()),
                 _ => return None,
             },
+            Formula::Faulty(_) => return None,
         };
         Some(Self {
             name: definition.name.to_string(),
