@@ -2,4 +2,5 @@
 
 pub mod dump;
 pub mod rows;
+pub mod import;
 pub mod text;

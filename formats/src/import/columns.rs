@@ -1,0 +1,83 @@
+//! What the values of a dispatch are.
+
+use hashbrown::HashSet;
+
+/// The most values that one dispatch may have in one file.
+pub const MAX_VALUES: usize = 1 << 20;
+/// The most different sets of counters that the dispatches of one profile may have.
+pub const MAX_COLUMN_SETS: usize = 4096;
+
+pub(super) const ACCUMULATOR: &str = "SQ_ACCUM_PREV_HIRES";
+
+/// A counter or derived metric that a file has values of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Column {
+    /// Its name in the file, such as `TCC_HIT_sum` or `TCC_HIT[3]`.
+    pub name: String,
+    /// The level counter that it is the accumulation of.
+    pub accumulates: Option<String>,
+    /// Which of the file's runs counted it.
+    pub pass: usize,
+    /// Its values: 1, or one for each instance in the order in which the hardware is read.
+    pub width: usize,
+}
+
+impl Column {
+    pub(super) fn new(name: &str, pass: usize) -> Self {
+        let accumulates = name.strip_suffix("_ACCUM").map(String::from);
+        Self { name: name.into(), accumulates, pass, width: 1 }
+    }
+
+    /// `X` and `i`, if the name is `X[i]`.
+    pub fn indexed(&self) -> Option<(&str, usize)> {
+        let (stem, index) = self.name.strip_suffix(']')?.split_once('[')?;
+        Some((stem, index.parse().ok()?))
+    }
+}
+
+/// The columns of a [`Record`](super::Record), in the order of its values.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Columns {
+    /// The columns.
+    pub list: Vec<Column>,
+    /// Set if the timestamps come from another run than the counts.
+    pub timed_apart: bool,
+    /// Set if the file may have joined several runs without saying so.
+    pub passes_unknown: bool,
+    /// Set if `X[i]` may be the sum of instance `i` over the XCCs, as rocprof v1 has it.
+    pub indexes_sum_xccs: bool,
+    /// The name of a table with a row for each dispatch, without its extensions.
+    pub(super) table: Option<String>,
+}
+
+impl Columns {
+    /// Columns from the name of each value, a line each. Neighbours of one name are instances.
+    pub(super) fn from_lines(lines: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(lines);
+        let (mut list, mut seen, mut pass) = (Vec::<Column>::new(), HashSet::new(), 0);
+        for name in text.split_terminator('\n') {
+            if let Some(last) = list.last_mut().filter(|last| last.name == name) {
+                last.width += 1;
+                continue;
+            }
+            pass += usize::from(seen.contains(&(name, pass)));
+            seen.insert((name, pass));
+            list.push(Column::new(name, pass));
+        }
+        Self { list, ..Self::default() }
+    }
+
+    /// Whether each has a counter that the other lacks, as the groups of a rotation do.
+    pub(super) fn takes_turns_with(&self, other: &Self) -> bool {
+        let [a, b] = [self, other].map(|c| c.list.iter().map(|c| &c.name).collect::<HashSet<_>>());
+        !a.is_subset(&b) && !b.is_subset(&a)
+    }
+
+    /// Each column with the position of its first value.
+    pub fn positions(&self) -> impl Iterator<Item = (usize, &Column)> {
+        self.list.iter().scan(0, |next, column| {
+            *next += column.width;
+            Some((*next - column.width, column))
+        })
+    }
+}

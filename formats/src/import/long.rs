@@ -1,0 +1,102 @@
+//! Tables with a row for each dispatch and counter.
+
+use super::header::{self, Header};
+use super::model::Shared;
+use super::source::Source;
+use super::table::{Table, unpadded};
+use super::{Cause, MAX_VALUES, Record, Result};
+use hashbrown::HashMap;
+
+pub struct Long {
+    table: Table,
+    header: Header,
+    name: usize,
+    value: usize,
+    /// The columns that the rows of one record agree in, with their cells in its first row.
+    identity: Vec<(usize, Vec<u8>)>,
+    has_row: bool,
+    names: Vec<u8>,
+    /// A bit for each dispatch that has been read, by process and id.
+    seen: HashMap<(u64, u64), [u64; 16]>,
+    /// The columns of each kernel's last record.
+    last_columns: Vec<Option<usize>>,
+}
+
+impl Long {
+    pub fn new(mut table: Table, header: Header) -> Result<Self> {
+        let required = |column: Option<usize>, name| {
+            column.ok_or_else(|| Cause::MissingColumn(name).at(&table.path))
+        };
+        let name = required(header.find(header::COUNTER_NAME), "Counter_Name")?;
+        let value = required(header.find(header::COUNTER_VALUE), "Counter_Value")?;
+        let id = required(header.id, "Dispatch_Id")?;
+        let identity = [Some(id), header.process, header.times.map(|[start, _]| start)];
+        let identity = identity.into_iter().flatten().map(|column| (column, Vec::new())).collect();
+        let has_row = table.advance()?;
+        let (names, seen, last_columns) = Default::default();
+        Ok(Self { table, header, name, value, identity, has_row, names, seen, last_columns })
+    }
+
+    /// Whether the current row belongs to the record whose first row was kept.
+    #[inline]
+    fn continues(&self) -> bool {
+        self.identity.iter().all(|(column, first)| self.table.row[*column] == first[..])
+    }
+
+    fn was_seen(&mut self, record: &Record) -> bool {
+        let page = self.seen.entry((record.process, record.id / 1024)).or_default();
+        let (word, bit) = (&mut page[(record.id / 64 % 16) as usize], 1 << (record.id % 64));
+        std::mem::replace(word, *word | bit) & bit != 0
+    }
+
+    fn takes_turns(&mut self, record: &Record, shared: &Shared) -> bool {
+        self.last_columns.resize(shared.kernels.len(), None);
+        let last = self.last_columns[record.kernel].replace(record.columns);
+        let other = last.filter(|&last| last != record.columns && !shared.is_disordered);
+        other.is_some_and(|o| shared.columns[o].takes_turns_with(&shared.columns[record.columns]))
+    }
+
+    #[inline]
+    fn add_value(&mut self, shared: &mut Shared, record: &mut Record) -> Result<()> {
+        let value = header::counter_value(&self.table, self.value, shared)?;
+        let name = unpadded(&self.table.row[self.name]);
+        if name.is_empty() || name.contains(&b'\n') {
+            return Err(self.table.blank(self.name));
+        }
+        if record.values.len() == MAX_VALUES {
+            return Err(self.table.error(Cause::TooMany(MAX_VALUES, "values for one dispatch")));
+        }
+        if !value.is_nan() {
+            record.values.push(value);
+            self.names.extend_from_slice(name);
+            self.names.push(b'\n');
+        }
+        Ok(())
+    }
+}
+
+impl Source for Long {
+    fn read(&mut self, shared: &mut Shared, record: &mut Record) -> Result<bool> {
+        if !self.has_row {
+            self.header.finish(&self.table, shared);
+            return Ok(false);
+        }
+        self.header.read(&self.table, shared, record)?;
+        shared.is_disordered |= self.was_seen(record);
+        for (column, first) in &mut self.identity {
+            self.table.row[*column].clone_into(first);
+        }
+        record.values.clear();
+        self.names.clear();
+        loop {
+            self.add_value(shared, record)?;
+            self.has_row = self.table.advance()?;
+            if !self.has_row || !self.continues() {
+                break;
+            }
+        }
+        record.columns = shared.columns_named(&self.names).map_err(|c| self.table.error(c))?;
+        shared.is_disordered |= self.takes_turns(record, shared);
+        Ok(true)
+    }
+}

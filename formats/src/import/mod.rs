@@ -1,0 +1,37 @@
+//! Readers of profiles: dumps, and what rocprofv3, rocprof v1 and v2 and rocprof-compute write.
+//!
+//! [`discover`] sorts files and folders into [`Profile`]s, one for each rank. [`Profile::fold`]
+//! streams a profile's dispatches, with its passes matched by kernel, launch shape and occurrence.
+
+pub mod agent_info;
+mod columns;
+mod discover;
+mod dump;
+mod error;
+mod gather;
+mod gpu;
+mod header;
+mod join;
+mod json;
+mod long;
+mod model;
+mod named;
+mod number;
+mod passes;
+mod profile;
+#[cfg(feature = "sqlite")]
+mod rocpd;
+mod source;
+mod table;
+mod wide;
+
+pub use columns::{Column, Columns, MAX_COLUMN_SETS, MAX_VALUES};
+pub use discover::{MAX_FOLDER_DEPTH, discover};
+pub use error::{Cause, ImportError};
+pub use gpu::{Gpu, Recorded};
+pub use join::MAX_PASSES;
+pub use model::{Dispatch, Launch, Record};
+pub use named::Wanted;
+pub use profile::Profile;
+
+type Result<T, E = ImportError> = std::result::Result<T, E>;

@@ -1,0 +1,132 @@
+//! Numbers as profilers write them, and as spreadsheets write them back.
+
+/// A spreadsheet shows numbers from here up with an exponent, and saves what it shows.
+const ROUNDED_FROM: f64 = 1e11;
+const NOT_A_NUMBER: &str = "is not a number; correct the cell or remove the row";
+const AMBIGUOUS: &str = "could have a decimal or a thousands separator; save the file with \
+                         commas between cells and no thousands separators";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    Blank,
+    Whole(u64),
+    Real(f64),
+    /// Written with an exponent that stands for digits that are lost.
+    Rounded(f64),
+}
+
+impl Number {
+    #[inline]
+    pub fn real(self) -> f64 {
+        match self {
+            Self::Blank => f64::NAN,
+            Self::Whole(whole) => whole as f64,
+            Self::Real(real) | Self::Rounded(real) => real,
+        }
+    }
+}
+
+/// Digits, perhaps with a point and zeros: nearly every cell of a profile.
+#[inline]
+pub fn plain(cell: &[u8], point_is_decimal: bool) -> Option<u64> {
+    let mut whole = 0u64;
+    for (at, &byte) in cell.iter().enumerate() {
+        let digit = byte.wrapping_sub(b'0');
+        if digit > 9 {
+            let zeros = byte == b'.' && cell[at + 1..].iter().all(|&byte| byte == b'0');
+            return (zeros && point_is_decimal && (1..19).contains(&at)).then_some(whole);
+        }
+        whole = whole.wrapping_mul(10).wrapping_add(digit.into());
+    }
+    (1..19).contains(&cell.len()).then_some(whole)
+}
+
+/// Any cell. Where commas part the cells, `1.234` is a fraction; elsewhere it may be a thousand.
+pub fn parse(cell: &[u8], point_is_decimal: bool) -> Result<Number, &'static str> {
+    let text = str::from_utf8(cell).map_err(|_| NOT_A_NUMBER)?.trim().trim_matches('"');
+    let blanks = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"];
+    if blanks.iter().any(|blank| text.eq_ignore_ascii_case(blank)) {
+        return Ok(Number::Blank);
+    }
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "+-.".contains(c);
+    let ungrouped;
+    let text = if point_is_decimal && text.chars().all(is_plain) && text.matches('.').count() < 2 {
+        text
+    } else {
+        ungrouped = ungroup(text, point_is_decimal)?;
+        &ungrouped
+    };
+    let (digits, fraction) = text.split_once('.').unwrap_or((text, ""));
+    if let (Ok(whole), true) = (digits.parse(), fraction.bytes().all(|byte| byte == b'0')) {
+        return Ok(Number::Whole(whole));
+    }
+    let real: f64 = text.parse().map_err(|_| NOT_A_NUMBER)?;
+    let lost_digits = text.split_once(['e', 'E']).is_some_and(|(mantissa, exponent)| {
+        let kept = mantissa.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+        exponent.parse().is_ok_and(|exponent: usize| exponent > kept)
+    });
+    Ok(match real {
+        _ if !real.is_finite() => Number::Blank,
+        ROUNDED_FROM.. if lost_digits => Number::Rounded(real),
+        _ => Number::Real(real),
+    })
+}
+
+/// `text` with no thousands separators, and a point before its fraction.
+fn ungroup(text: &str, point_is_decimal: bool) -> Result<String, &'static str> {
+    let is_mark = |c: char| ",.'".contains(c) || c.is_whitespace();
+    let marks: Vec<char> = text.chars().filter(|&c| is_mark(c)).collect();
+    let mut groups: Vec<&str> = text.split(is_mark).collect();
+    let is_thousand = |group: &&str| group.len() == 3 && group.bytes().all(|b| b.is_ascii_digit());
+    let could_be_grouped = |groups: &[&str]| {
+        let first = groups[0].trim_start_matches('-');
+        let leads = (1..=3).contains(&first.len()) && !first.starts_with('0');
+        leads && groups[1..].iter().all(is_thousand)
+    };
+    let has_fraction = match marks[..] {
+        [',' | '.'] if !could_be_grouped(&groups) => true,
+        [',' | '.'] if !point_is_decimal => return Err(AMBIGUOUS),
+        [only] => only == '.',
+        [.., before, last] => before != last,
+        [] => false,
+    };
+    let fraction = groups.pop_if(|_| has_fraction);
+    if groups.len() > 1 && !could_be_grouped(&groups) {
+        return Err(NOT_A_NUMBER);
+    }
+    Ok(groups.concat() + &fraction.map(|digits| format!(".{digits}")).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Number::*, *};
+
+    #[test]
+    fn every_spelling_gives_its_value() {
+        let cases = [
+            ("18446744073709551615", true, Whole(u64::MAX)),
+            (" 16384.000000", true, Whole(16384)),
+            ("16384,000000", false, Whole(16384)),
+            ("16,384", true, Whole(16384)),
+            ("1.234.567,5", false, Real(1_234_567.5)),
+            ("1\u{a0}234,5", false, Real(1234.5)),
+            ("0,125", false, Real(0.125)),
+            ("1.048576E+06", true, Real(1_048_576.0)),
+            ("8,1097E+14", false, Rounded(8.1097e14)),
+            ("n/a", true, Blank),
+        ];
+        for (text, point_is_decimal, expected) in cases {
+            assert_eq!(parse(text.as_bytes(), point_is_decimal), Ok(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn doubtful_cells_are_refused() {
+        assert_eq!(parse(b"16.384", false), Err(AMBIGUOUS));
+        assert_eq!(parse(b"16,384", false), Err(AMBIGUOUS));
+        assert_eq!(plain(b"16.000", false), None);
+        for text in ["1,2,3", "about 5", "#REF!", "1 2", ".", ","] {
+            assert_eq!(parse(text.as_bytes(), true), Err(NOT_A_NUMBER), "{text}");
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Which run counted each column of a table that joins several.
+
+use super::columns::ACCUMULATOR;
+use super::table::{Text, key};
+use super::{Cause, Column, Result, header};
+use hashbrown::{HashMap, HashSet};
+use std::io::Read;
+use std::path::PathBuf;
+
+/// The counters of a wide table, each with the position of its cell.
+pub fn counter_columns(names: &[String]) -> Vec<(usize, Column)> {
+    let (mut columns, mut earlier) = (Vec::<(usize, Column)>::new(), HashSet::new());
+    let mut pass = 0;
+    for (cell, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+        // A join numbers the columns that a later pass repeats: `obj_1`, `SQ_WAVES_4`.
+        let numbered = name.rsplit_once(['_', '.', ' ']).filter(|(_, n)| n.parse::<u8>().is_ok());
+        let stem = numbered.map(|(stem, _)| stem);
+        if stem.is_some_and(|stem| header::describes_dispatch(&key(stem.as_bytes()))) {
+            pass = columns.last().map_or(0, |(_, last)| last.pass + 1);
+        } else if name.ends_with(']') || !header::describes_dispatch(&key(name.as_bytes())) {
+            let name = stem.filter(|stem| earlier.contains(stem)).unwrap_or(name);
+            earlier.insert(name);
+            columns.push((cell, Column::new(&name.replace(' ', "_"), pass)));
+        }
+    }
+    columns
+}
+
+/// The passes that ask for each counter, by its name in capitals.
+pub struct Requests(HashMap<String, Vec<usize>>);
+
+impl Requests {
+    /// Reads the files of rocprof-compute's `perfmon` folder.
+    pub fn read(files: &[PathBuf]) -> Result<Self> {
+        let mut passes = HashMap::<_, Vec<_>>::new();
+        for (pass, path) in files.iter().enumerate() {
+            let mut text = String::new();
+            let read = Text::open(path)?.reader(0).read_to_string(&mut text);
+            read.map_err(|error| Cause::from(error).at(path))?;
+            let lines = text.lines().filter_map(|line| line.split_once(':'));
+            let lists = lines.filter(|(label, _)| label.trim() == "pmc").map(|(_, list)| list);
+            for name in lists.flat_map(str::split_whitespace) {
+                passes.entry(name.to_ascii_uppercase()).or_default().push(pass);
+            }
+        }
+        Ok(Self(passes))
+    }
+
+    /// Moves each column to the pass that asked for it, and says whether any did. One that several
+    /// passes asked for goes with a neighbour; one that none did keeps a pass apart from these.
+    pub fn assign(&self, columns: &mut [Column]) -> bool {
+        let asked: Vec<&[usize]> = (columns.iter())
+            .map(|column| self.0.get(&column.name.to_ascii_uppercase()).map_or(&[][..], |p| p))
+            .collect();
+        let unused = asked.iter().copied().flatten().max().map_or(0, |last| last + 1);
+        let groups: Vec<_> = columns.iter().map(|column| column.pass).collect();
+        for (at, column) in columns.iter_mut().enumerate() {
+            let neighbours = (0..at).rev().take(16).chain((at + 1..asked.len()).take(16));
+            let mut certain = neighbours.filter_map(|other| match *asked[other] {
+                [pass] if groups[other] == groups[at] && asked[at].contains(&pass) => Some(pass),
+                _ => None,
+            });
+            column.pass = match *asked[at] {
+                [] => unused + groups[at],
+                [only] => only,
+                [first, ..] => certain.next().unwrap_or(first),
+            };
+        }
+        unused > 0
+    }
+}
+
+/// Says what each accumulator column sums: the level counter before it, or its pass's only one.
+pub fn name_accumulators(columns: &mut [Column]) {
+    let is_level = |column: &&Column| {
+        let name = column.name.to_ascii_uppercase();
+        name.starts_with("SQ_") && name.contains("LEVEL") && column.accumulates.is_none()
+    };
+    for at in 0..columns.len() {
+        if columns[at].name.eq_ignore_ascii_case(ACCUMULATOR) {
+            let pass = columns[at].pass;
+            let before = columns[..at].last();
+            let mut levels = columns.iter().filter(|other| other.pass == pass).filter(is_level);
+            let only = levels.next().filter(|_| levels.next().is_none());
+            let level = before.filter(is_level).or(only).or(before);
+            columns[at].accumulates = level.map(|level| level.name.clone());
+        }
+    }
+}
