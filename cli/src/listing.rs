@@ -1,5 +1,9 @@
 //! Small tables of text, in any of the three formats.
 
+mod facts;
+
+pub use facts::Facts;
+
 use crate::output::{Format, Sink};
 use anyhow::Result;
 use comfy_table::{ContentArrangement, Table, presets};
@@ -8,25 +12,28 @@ use wavetally_formats::text::{csv_cell, for_terminal};
 
 const TABLE_WIDTH: u16 = 120;
 
-pub fn write<const N: usize>(
+pub fn write<C: Clone + Into<Value>, const N: usize>(
     sink: Sink,
     format: Format,
     header: [&str; N],
-    rows: &[[String; N]],
+    rows: &[[C; N]],
 ) -> Result<()> {
     match format {
         Format::Table => {
             let mut table = Table::new();
             table.load_style(presets::NOTHING).set_width(TABLE_WIDTH).set_header(header);
             table.set_content_arrangement(ContentArrangement::Dynamic);
-            table.add_rows(rows.iter().map(|row| row.iter().map(|cell| for_terminal(cell))));
+            table.add_rows(
+                rows.iter()
+                    .map(|row| row.iter().map(|cell| for_terminal(&text(cell)).into_owned())),
+            );
             table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
             writeln!(sink, "{}", table.trim_fmt())?;
         }
         Format::Csv => {
             writeln!(sink, "{}", header.join(","))?;
             for row in rows {
-                writeln!(sink, "{}", row.each_ref().map(|cell| csv_cell(cell)).join(","))?;
+                writeln!(sink, "{}", row.each_ref().map(|cell| csv_cell(&text(cell))).join(","))?;
             }
         }
         Format::Json => {
@@ -38,18 +45,19 @@ pub fn write<const N: usize>(
 }
 
 /// One row, which a table shows as a line for each field that is not empty.
-pub fn write_record<const N: usize>(
+pub fn write_record<C: Clone + Into<Value>, const N: usize>(
     sink: Sink,
     format: Format,
-    fields: &[(&str, String); N],
+    fields: &[(&str, C); N],
 ) -> Result<()> {
     let (names, row) =
         (fields.each_ref().map(|field| field.0), fields.clone().map(|field| field.1));
     match format {
         Format::Table => {
             let width = names.iter().map(|name| name.len()).max().unwrap_or_default();
-            for (name, value) in fields.iter().filter(|(_, value)| !value.is_empty()) {
-                writeln!(sink, "{name:width$}  {}", for_terminal(value))?;
+            let lines = fields.iter().map(|(name, value)| (name, text(value)));
+            for (name, value) in lines.filter(|(_, value)| !value.is_empty()) {
+                writeln!(sink, "{name:width$}  {}", for_terminal(&value))?;
             }
             Ok(())
         }
@@ -58,6 +66,15 @@ pub fn write_record<const N: usize>(
     }
 }
 
-fn object<const N: usize>(names: [&str; N], row: &[String; N]) -> Value {
-    names.into_iter().zip(row.iter().map(String::as_str)).collect()
+fn object<C: Clone + Into<Value>, const N: usize>(names: [&str; N], row: &[C; N]) -> Value {
+    names.into_iter().zip(row.iter().cloned()).collect()
+}
+
+fn text(cell: &(impl Clone + Into<Value>)) -> String {
+    match cell.clone().into() {
+        Value::Null => String::new(),
+        Value::String(text) => text,
+        Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(" "),
+        other => other.to_string(),
+    }
 }

@@ -1,10 +1,13 @@
 //! The arguments that choose a device, a catalog and how to compute.
 
+use crate::diagnostic;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 use wavetally_engine::expr::{self, ExprKind, Syntax};
 use wavetally_engine::{Catalog, Definition, Device, Options, ZeroDivision};
-use wavetally_metrics_db::{builtin, devices, load};
+use wavetally_formats::text::for_terminal;
+use wavetally_metrics_db::load::{self, DefinitionFile};
+use wavetally_metrics_db::{builtin, devices};
 
 pub const DEVICE_HELP: &str = "A device name, such as mi300x, or a device file";
 
@@ -30,11 +33,34 @@ pub struct CatalogArgs {
 impl CatalogArgs {
     pub fn catalog(&self, device: &Device) -> Result<Catalog> {
         let mut catalog = builtin::catalog(device);
-        for file in &self.files {
-            catalog.extend(load::definitions(file, &device.arch)?);
+        for path in &self.files {
+            let file = DefinitionFile::read(path)?;
+            warn_if_idle(path, &file, device);
+            if let [first, rest @ ..] = file.findings() {
+                let first = first.to_string();
+                let more = match rest.len() {
+                    0 => String::new(),
+                    count => format!(" (and {count} more; `wavetally check` lists them)"),
+                };
+                diagnostic::warn(format_args!("{}{more}", for_terminal(&first)));
+            }
+            catalog.overlay(file.definitions(&device.arch).cloned());
         }
         catalog.extend(self.defined.iter().cloned());
         Ok(catalog)
+    }
+}
+
+/// Warns of a file that was written for other architectures.
+pub fn warn_if_idle(path: &Path, file: &DefinitionFile, device: &Device) {
+    let archs: Vec<_> = file.architectures().collect();
+    if !archs.is_empty() && !archs.contains(&&*device.arch) {
+        let (path, named) = (path.display(), archs.join(", "));
+        let arch = &device.arch;
+        diagnostic::warn(format_args!(
+            "{path} does not name {arch}, only {}",
+            for_terminal(&named)
+        ));
     }
 }
 

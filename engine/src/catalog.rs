@@ -1,6 +1,7 @@
 //! The names that one architecture knows: hardware counters and the metrics derived from them.
 
 use crate::expr::{Reduction, Syntax};
+use crate::{Layout, Resolver};
 use alloc::{borrow::Cow, format, string::String, vec::Vec};
 use hashbrown::{HashMap, HashSet};
 
@@ -28,6 +29,22 @@ pub enum Formula {
     },
     /// Its definition could not be read; the text says where and why. Using it is an error.
     Faulty(Text),
+}
+
+impl Formula {
+    fn is_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Counter { block, event, .. }, Self::Counter { block: b, event: e, .. }) => {
+                block.eq_ignore_ascii_case(b) && event == e
+            }
+            (Self::Derived { expression, .. }, Self::Derived { expression: other, .. }) => {
+                let [left, right] =
+                    [expression, other].map(|text| text.bytes().filter(|&b| b != b' '));
+                left.eq(right)
+            }
+            _ => false,
+        }
+    }
 }
 
 /// What kind of number a value is.
@@ -60,6 +77,15 @@ pub struct Properties {
 }
 
 impl Properties {
+    /// The [`peak`](Self::peak) on the resolver's device, if its constants are known.
+    pub fn peak_value(&self, resolver: &mut Resolver<'_>) -> Option<f64> {
+        let peak = resolver.metric(self.peak.as_ref()?).ok()?;
+        let program = resolver.compile([&peak], &Layout::default()).ok()?;
+        let mut scratch = program.scratch();
+        let values = program.evaluate(&[], &mut scratch).ok()?;
+        values.get(0)?.to_f64s().next().filter(|peak| peak.is_finite())
+    }
+
     /// What holds for a reduction of values that have these properties.
     fn reduced(&self, reduction: Reduction) -> Self {
         let is_sum = reduction == Reduction::Sum;
@@ -163,6 +189,21 @@ impl Catalog {
         }
     }
 
+    /// Inserts definitions that have no properties of their own, as in AMD's files. One that only
+    /// repeats a known formula keeps that formula's properties; any other counter is a count.
+    pub fn overlay(&mut self, definitions: impl IntoIterator<Item = Definition>) {
+        for mut definition in definitions {
+            match self.get(&definition.name) {
+                Some(known) if known.formula.is_same_as(&definition.formula) => {
+                    definition.properties = known.properties.clone();
+                }
+                _ if definition.is_counter() => definition.properties.value_type = ValueType::Count,
+                _ => {}
+            }
+            self.insert(definition);
+        }
+    }
+
     /// The definition of `name`. Every counter also has `_sum`, `_avr`, `_min` and `_max` forms.
     pub fn get(&self, name: &str) -> Option<Cow<'_, Definition>> {
         if let Some(definition) = self.listed(name) {
@@ -170,7 +211,8 @@ impl Catalog {
         }
         let (stem, suffix) = name.rsplit_once('_')?;
         let reduction = Reduction::ALL.into_iter().find(|reduction| reduction.name() == suffix)?;
-        let counter = self.listed(stem).filter(|definition| definition.is_counter())?;
+        let counter =
+            self.listed(stem).filter(|it| !matches!(it.formula, Formula::Derived { .. }))?;
         Some(Cow::Owned(counter.reduced(reduction)))
     }
 

@@ -1,6 +1,6 @@
 //! The files that wavetally reads and writes.
 
 pub mod dump;
-pub mod rows;
 pub mod import;
+pub mod rows;
 pub mod text;

@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+mod check;
 mod decode;
 mod demo;
 mod explain;
@@ -18,6 +19,9 @@ pub enum Command {
     /// Show a metric's formula, expansion, counters and shape
     Explain(explain::Args),
 
+    /// Find every fault in files of metric definitions
+    Check(check::Args),
+
     /// Turn counter buffers into metric values
     Decode(decode::Args),
 }
@@ -28,6 +32,7 @@ impl Command {
             Self::Demo(args) => demo::run(&args)?,
             Self::List(args) => list::run(&args)?,
             Self::Explain(args) => explain::run(&args)?,
+            Self::Check(args) => return check::run(&args),
             Self::Decode(args) => decode::run(&args)?,
         }
         Ok(ExitCode::SUCCESS)

@@ -95,6 +95,14 @@ pub fn from_topology(arch: &str, topology: Topology) -> Result<Device, DeviceErr
     Ok(device)
 }
 
+/// A GPU of the same family as `arch`. gfx908 stands in for those before it.
+#[cfg(feature = "std")]
+pub(crate) fn typical(arch: &str) -> Option<Device> {
+    let is_older = arch.starts_with("gfx8") || arch.starts_with("gfx90") || arch == "gfx9";
+    let family = family_index(arch).or(is_older.then_some(0))?;
+    named(PRODUCTS.iter().find(|product| family_index(product.arch) == Some(family))?.name).ok()
+}
+
 pub(crate) fn family_index(arch: &str) -> Option<usize> {
     FAMILIES.iter().position(|family| arch.starts_with(family.prefix))
 }

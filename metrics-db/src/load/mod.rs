@@ -1,10 +1,14 @@
 //! Reads devices and metric definitions from files.
 
+mod check;
+mod definition_file;
 mod device_file;
-mod sdk_yaml;
+mod xml;
+mod yaml;
 
+pub use check::{FINDINGS, check};
+pub use definition_file::{ARCHITECTURES, DefinitionFile, Finding, Place, definitions};
 pub use device_file::device_file;
-pub use sdk_yaml::definitions;
 
 use crate::devices::DeviceError;
 use std::io::Read;
@@ -12,6 +16,18 @@ use std::path::{Path, PathBuf};
 
 /// The largest definition or device file that is read.
 pub const FILE_BYTES: u64 = 16 << 20;
+
+/// How deep `#include` lines may nest.
+pub const INCLUDE_DEPTH: usize = 16;
+
+/// The most sections in an XML file and those that it includes.
+pub const XML_SECTIONS: usize = 1024;
+
+/// The most values in a YAML file of definitions, with its aliases written out.
+pub const YAML_NODES: usize = 1 << 20;
+
+/// How deep lists and maps may nest in a YAML file of definitions.
+pub const YAML_DEPTH: usize = 32;
 
 /// A file that cannot be loaded.
 #[derive(Debug, thiserror::Error)]
@@ -36,6 +52,9 @@ pub enum Cause {
     /// It does not have the expected form.
     #[error("{0}")]
     Malformed(String),
+    /// It is another kind of file, which the text names.
+    #[error("unknown dialect: this is {0}")]
+    Dialect(String),
     /// It describes no possible device.
     #[error(transparent)]
     Device(#[from] DeviceError),
@@ -50,7 +69,10 @@ fn parse_file<T>(path: &Path, parse: impl Fn(&str) -> Result<T, Cause>) -> Resul
 fn read_text(path: &Path) -> Result<String, Cause> {
     let mut file = std::fs::File::open(path)?.take(FILE_BYTES + 1);
     let text = std::io::read_to_string(&mut file);
-    if file.limit() == 0 { Err(Cause::TooLarge) } else { Ok(text?) }
+    if file.limit() == 0 {
+        return Err(Cause::TooLarge);
+    }
+    Ok(text?.trim_start_matches('\u{feff}').into())
 }
 
 fn from_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Cause> {

@@ -2,6 +2,7 @@
 
 mod against_amd;
 mod builtin;
+mod loaders;
 
 use wavetally_engine::*;
 use wavetally_metrics_db::devices;

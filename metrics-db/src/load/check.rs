@@ -1,0 +1,111 @@
+//! Finds every definition that does not compile, without a GPU.
+
+use super::definition_file::Entry;
+use super::{DefinitionFile, Finding, Place};
+use crate::{builtin, devices};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use wavetally_engine::{Catalog, Device, Fault, Formula, MetricError, Options, Resolver};
+
+/// [`check`] stops once it has this many findings.
+pub const FINDINGS: usize = 1000;
+
+/// The faults of `files`, laid in order over the built-in catalog, sorted by place.
+///
+/// Without a device, each architecture that the files name is checked on a typical GPU of its
+/// family. One from before gfx908 is checked with gfx908's blocks and built-in names.
+pub fn check(files: &[DefinitionFile], device: Option<&Device>) -> Vec<Finding> {
+    let mut found = Findings::default();
+    let mut archs: BTreeSet<&str> = files.iter().flat_map(DefinitionFile::architectures).collect();
+    if let Some(device) = device {
+        archs = [&*device.arch].into();
+    } else if archs.is_empty() {
+        archs.insert("gfx942");
+    }
+    for arch in archs {
+        match device.cloned().or_else(|| devices::typical(arch)) {
+            Some(device) => found.check_on(files, arch, device),
+            None => found.unknown_arch(files, arch),
+        }
+    }
+    let unread = files.iter().flat_map(DefinitionFile::findings).cloned();
+    let mut findings: Vec<_> = unread.chain(found.0.into_values()).collect();
+    findings.sort();
+    findings.dedup();
+    findings.truncate(FINDINGS);
+    findings
+}
+
+/// One finding for each fault, however many architectures have it.
+#[derive(Default)]
+struct Findings(BTreeMap<(Place, String, String), Finding>);
+
+impl Findings {
+    fn check_on(&mut self, files: &[DefinitionFile], arch: &str, mut device: Device) {
+        let mut all = builtin::catalog(&device);
+        device.arch = arch.into();
+        files.iter().for_each(|file| all.overlay(file.definitions(arch).cloned()));
+        for file in files {
+            // On top again, so that what a later file replaces is checked too.
+            let mut catalog = all.clone();
+            catalog.overlay(file.definitions(arch).cloned());
+            self.check_file(file, &catalog, &device);
+        }
+    }
+
+    fn check_file(&mut self, file: &DefinitionFile, catalog: &Catalog, device: &Device) {
+        let arch = &device.arch;
+        let winners: HashMap<&str, &Entry> =
+            file.entries(arch).map(|entry| (&*entry.definition.name, entry)).collect();
+        let mut resolver = Resolver::new(catalog, device, Options::default());
+        for entry in file.entries(arch) {
+            let (name, formula) = (&*entry.definition.name, &entry.definition.formula);
+            let wins = std::ptr::eq(winners[name], entry);
+            if self.0.len() < FINDINGS
+                && wins
+                && !matches!(formula, Formula::Faulty(_))
+                && let Err(error) = resolver.metric(name)
+            {
+                let problem = describe(name, &error, |culprit| winners.contains_key(culprit));
+                let kind = match error.fault() {
+                    Fault::UnknownName { name, .. } => name.clone(),
+                    _ => problem.clone(),
+                };
+                self.add(entry, kind, problem, arch);
+            }
+        }
+    }
+
+    fn unknown_arch(&mut self, files: &[DefinitionFile], arch: &str) {
+        let problem = devices::DeviceError::UnknownArch(arch.into()).to_string();
+        for file in files {
+            if let Some(&first) = file.by_arch.get(arch).and_then(|entries| entries.first()) {
+                self.add(&file.entries[first], problem.clone(), problem.clone(), arch);
+            }
+        }
+    }
+
+    fn add(&mut self, entry: &Entry, kind: String, problem: String, arch: &str) {
+        let (place, name) = (entry.place.clone(), entry.definition.name.to_string());
+        let key = (place.clone(), name.clone(), kind);
+        let new = Finding { place, metric: Some(name), problem, architectures: Vec::new() };
+        let architectures = &mut self.0.entry(key).or_insert(new).architectures;
+        if architectures.last().is_none_or(|last| last != arch) {
+            architectures.push(arch.into());
+        }
+    }
+}
+
+fn describe(name: &str, error: &MetricError, has_own_finding: impl Fn(&str) -> bool) -> String {
+    let fault = error.fault();
+    match (error.definition(), fault) {
+        (_, Fault::Cycle(path)) if path.iter().any(|member| member == name) => fault.to_string(),
+        (Some(culprit), _) if culprit != name && has_own_finding(culprit) => {
+            format!("it needs `{culprit}`; mend that first")
+        }
+        (Some(culprit), _) if culprit != name => error.to_string(),
+        (Some(_), Fault::Syntax(_)) => {
+            format!("at byte {} of `{:.80}`: {fault}", error.span().start, error.text())
+        }
+        _ => fault.to_string(),
+    }
+}

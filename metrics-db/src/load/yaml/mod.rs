@@ -1,0 +1,127 @@
+//! rocprofiler-sdk's `counter_defs.yaml`: schema 1, and the one before it.
+
+mod tree;
+
+use super::definition_file::Fields;
+use super::{Cause, DefinitionFile, Place};
+use std::{path::Path, sync::Arc};
+use tree::Node;
+
+pub fn read(path: Arc<Path>, text: &str) -> Result<DefinitionFile, Cause> {
+    let mut reader = Reader { path, file: DefinitionFile::default() };
+    for root in tree::documents(text)? {
+        let has_architectures = |[_, entry]: &[Node; 2]| entry.get("architectures").is_some();
+        if root.get("rocprofiler-sdk").is_some() {
+            let is_sdk = |pair: &&[Node; 2]| pair[0].text() == Some("rocprofiler-sdk");
+            root.pairs().iter().filter(is_sdk).try_for_each(|[_, sdk]| reader.schema_1(sdk))?;
+        } else if root.pairs().iter().any(has_architectures) {
+            root.pairs().iter().for_each(|[name, entry]| reader.old_entry(name, entry));
+        } else if !matches!(root.text(), Some("" | "~")) {
+            return Err(Cause::Dialect(other_dialect(&root)));
+        }
+    }
+    reader.file.by_arch.clone().values().for_each(|entries| reader.file.find_repeats(entries));
+    Ok(reader.file)
+}
+
+fn other_dialect(root: &Node) -> String {
+    if root.get("Panel Config").is_some() {
+        "a rocprof-compute panel; give its folder to --panels".into()
+    } else if root.get("jobs").is_some() {
+        "a rocprofv3 input file; give it to --from".into()
+    } else {
+        "neither schema of rocprofiler-sdk's counter_defs.yaml, nor rocprof's XML".into()
+    }
+}
+
+fn text_of<'n>(node: &'n Node, key: &str) -> Option<&'n str> {
+    node.get(key).and_then(Node::text)
+}
+
+struct Reader {
+    path: Arc<Path>,
+    file: DefinitionFile,
+}
+
+impl Reader {
+    fn schema_1(&mut self, sdk: &Node) -> Result<(), Cause> {
+        if let Some(key) = sdk.repeated_key() {
+            return Err(Cause::Malformed(format!("`{key}` comes twice; keep one")));
+        }
+        let counters = sdk.get("counters").map_or(&[][..], Node::items);
+        let is_metrix = |entry: &Node| {
+            entry.get("unit").is_some() && text_of(entry, "name").is_some_and(|n| n.contains('.'))
+        };
+        match text_of(sdk, "counters-schema-version") {
+            None if counters.iter().any(is_metrix) => Err(Cause::Dialect(
+                "IntelliKit metrix's (dotted names, `unit` keys, no counters-schema-version); \
+                 rewrite the metrics in rocprofiler-sdk's schema 1"
+                    .into(),
+            )),
+            None | Some("1") => {
+                counters.iter().for_each(|entry| self.entry(entry));
+                Ok(())
+            }
+            Some(other) => Err(Cause::Dialect(format!(
+                "counters-schema-version {other}; only version 1 is known"
+            ))),
+        }
+    }
+
+    fn entry(&mut self, entry: &Node) {
+        let name = text_of(entry, "name").unwrap_or_default();
+        let variants = entry.get("definitions").map_or(&[][..], Node::items);
+        if let Some(key) = entry.repeated_key() {
+            return self.unplaced(name, entry, &format!("`{key}` comes twice; keep one"));
+        } else if variants.is_empty() {
+            return self.unplaced(name, entry, "it has no `definitions`; add them");
+        }
+        for variant in variants {
+            let archs = variant.get("architectures").map_or(&[][..], Node::items);
+            match archs.iter().map(Node::text).collect::<Option<Vec<_>>>() {
+                Some(archs) if !archs.is_empty() => self.variant(name, entry, variant, &archs),
+                _ => self.unplaced(name, variant, "it needs a list of `architectures`"),
+            }
+        }
+    }
+
+    fn old_entry(&mut self, key: &Node, entry: &Node) {
+        let name = key.text().unwrap_or_default();
+        let variants = entry.get("architectures").map_or(&[][..], Node::pairs);
+        if variants.is_empty() {
+            self.unplaced(name, key, "it needs `architectures`, with a definition under each");
+        }
+        for [archs, variant] in variants {
+            self.variant(name, entry, variant, &[archs.text().unwrap_or_default()]);
+        }
+    }
+
+    fn variant(&mut self, name: &str, entry: &Node, variant: &Node, archs: &[&str]) {
+        let description = text_of(variant, "description").or(text_of(entry, "description"));
+        let fields = Fields {
+            name,
+            description: description.unwrap_or_default(),
+            expression: text_of(variant, "expression"),
+            block: text_of(variant, "block"),
+            event: text_of(variant, "event"),
+            problem: variant.repeated_key().map(|key| format!("`{key}` comes twice; keep one")),
+            ..Fields::default()
+        };
+        let formula = ["expression", "block", "event"].into_iter().find_map(|key| variant.get(key));
+        let index = self.file.add(self.place(formula.unwrap_or(variant)), &fields);
+        for arch in archs.iter().flat_map(|list| list.split(['/', ','])) {
+            self.file.by_arch.entry(arch.trim().to_ascii_lowercase()).or_default().push(index);
+        }
+    }
+
+    /// A definition whose architectures are unknown is faulty on all of them.
+    fn unplaced(&mut self, name: &str, node: &Node, problem: &str) {
+        let fields = Fields { name, problem: Some(problem.into()), ..Fields::default() };
+        let index = self.file.add(self.place(node), &fields);
+        self.file.everywhere.push(index);
+    }
+
+    fn place(&self, node: &Node) -> Place {
+        Place { path: self.path.clone(), line: node.line }
+    }
+}
