@@ -2,5 +2,6 @@
 
 pub mod dump;
 pub mod import;
+pub mod request;
 pub mod rows;
 pub mod text;

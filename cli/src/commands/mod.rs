@@ -5,6 +5,7 @@ mod decode;
 mod demo;
 mod explain;
 mod list;
+mod plan;
 
 use std::process::ExitCode;
 
@@ -21,6 +22,8 @@ pub enum Command {
 
     /// Find every fault in files of metric definitions
     Check(check::Args),
+    /// Group counters into the fewest passes
+    Plan(plan::Args),
 
     /// Turn counter buffers into metric values
     Decode(decode::Args),
@@ -33,6 +36,7 @@ impl Command {
             Self::List(args) => list::run(&args)?,
             Self::Explain(args) => explain::run(&args)?,
             Self::Check(args) => return check::run(&args),
+            Self::Plan(args) => plan::run(&args)?,
             Self::Decode(args) => decode::run(&args)?,
         }
         Ok(ExitCode::SUCCESS)

@@ -16,6 +16,10 @@ use solve::{Parts, Solver, cover};
 pub struct PlanOptions {
     /// Metrics, by position in the request, that must share a pass.
     pub groups: Vec<Vec<usize>>,
+    /// Like `groups`, but given up unless they fit a pass each and cost no further one.
+    pub neighbours: Vec<Vec<usize>>,
+    /// Allow one accumulator of each resolution in a pass, as rocprof v1 does.
+    pub one_accumulator: bool,
     /// The most passes allowed. Metrics that do not fit are left out.
     pub max_passes: Option<usize>,
     /// How many placements the search may weigh before it settles for the best so far.
@@ -24,7 +28,13 @@ pub struct PlanOptions {
 
 impl Default for PlanOptions {
     fn default() -> Self {
-        Self { groups: Vec::new(), max_passes: None, work: 4_000_000 }
+        Self {
+            groups: Vec::new(),
+            neighbours: Vec::new(),
+            one_accumulator: false,
+            max_passes: None,
+            work: 4_000_000,
+        }
     }
 }
 
@@ -99,6 +109,33 @@ pub fn plan_counters(
     metrics: &[(impl AsRef<str>, Vec<Counter>)],
     options: &PlanOptions,
 ) -> Result<Plan, PlanError> {
+    let plan = plan_groups(device, metrics, &options.groups, options)?;
+    let fits = |group: &&Vec<usize>| {
+        let counters = group.iter().filter_map(|&member| metrics.get(member)).flat_map(|m| &m.1);
+        let distinct: BTreeMap<_, _> = counters.map(|c| (c.event, c.clone())).collect();
+        register_use(device, &distinct.into_values().collect::<Vec<_>>()).is_ok()
+    };
+    let groups: Vec<_> =
+        options.groups.iter().chain(options.neighbours.iter().filter(fits)).cloned().collect();
+    if groups.len() > options.groups.len() {
+        let together = plan_groups(device, metrics, &groups, options)?;
+        if together.passes.len() <= plan.passes.len()
+            && together.left_out.is_empty()
+            && together.split == plan.split
+        {
+            let optimal = together.passes.len() == plan.lower_bound;
+            return Ok(Plan { lower_bound: plan.lower_bound, optimal, ..together });
+        }
+    }
+    Ok(plan)
+}
+
+fn plan_groups(
+    device: &Device,
+    metrics: &[(impl AsRef<str>, Vec<Counter>)],
+    groups: &[Vec<usize>],
+    options: &PlanOptions,
+) -> Result<Plan, PlanError> {
     let mut names = BTreeMap::<Event, &Counter>::new();
     for counter in metrics.iter().flat_map(|(_, counters)| counters) {
         names
@@ -106,7 +143,7 @@ pub fn plan_counters(
             .and_modify(|first| *first = counter.min(first))
             .or_insert(counter);
     }
-    let wishes = wishes(device, metrics, &options.groups, &names)?;
+    let wishes = wishes(device, metrics, groups, &names)?;
     if names.len() > limits::PLANNED_EVENTS || wishes.len() > limits::PLANNED_SETS {
         return Err(PlanError::TooLarge);
     }
@@ -117,7 +154,7 @@ pub fn plan_counters(
         register_use(device, core::slice::from_ref(counter))?;
     }
 
-    let registers = Registers::new(device, names.keys().copied());
+    let registers = Registers::new(device, names.keys().copied(), options.one_accumulator);
     let demands: Vec<_> = wishes.into_iter().map(|wish| Demand::new(&registers, wish)).collect();
     let sets: Vec<_> = demands.iter().flat_map(|demand| &demand.parts).cloned().collect();
     let mut solver = Solver::new(&registers, options.work);

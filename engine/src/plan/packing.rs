@@ -9,6 +9,7 @@ pub type Element = usize;
 /// The events of a request, hidden ones included, and the registers that they compete for.
 pub struct Registers<'a> {
     device: &'a Device,
+    one_accumulator: bool,
     /// Sorted.
     pub events: Vec<Event>,
     /// For each event, an index into `pools`.
@@ -19,11 +20,16 @@ pub struct Registers<'a> {
 
 impl<'a> Registers<'a> {
     /// Events that take no register are left out.
-    pub fn new(device: &'a Device, requested: impl Iterator<Item = Event>) -> Self {
+    pub fn new(
+        device: &'a Device,
+        requested: impl Iterator<Item = Event>,
+        one_accumulator: bool,
+    ) -> Self {
         let mut all: Vec<_> = requested.flat_map(|event| [event.plain(), event]).collect();
         all.sort_unstable();
         all.dedup();
-        let mut registers = Self { device, events: vec![], pool_of: vec![], pools: vec![] };
+        let mut registers =
+            Self { device, one_accumulator, events: vec![], pool_of: vec![], pools: vec![] };
         for event in all {
             let counting = device.block(event.block).filter(|block| !block.skips(event));
             let Some(owner) = counting.and_then(|block| device.block(block.register_owner)) else {
@@ -56,7 +62,9 @@ impl<'a> Registers<'a> {
     }
 
     pub fn clash(&self, a: Element, b: Element) -> bool {
-        self.device.clash(self.events[a], self.events[b])
+        let (a, b) = (self.events[a], self.events[b]);
+        let same_accumulator = a != b && a.accumulate.is_some() && a.accumulate == b.accumulate;
+        self.device.clash(a, b) || (self.one_accumulator && same_accumulator)
     }
 
     /// The fewest passes that have registers for all of `elements`, which are distinct.

@@ -1,0 +1,78 @@
+//! A plan as the input file of one of AMD's profilers.
+
+use super::{Args, Format, wanted::Wanted};
+use anyhow::{Result, ensure};
+use std::collections::HashMap;
+use wavetally_engine::{Device, Event, Formula, PlanOptions};
+use wavetally_formats::request::{Exported, Run, rocprof_input, rocprofv3_input};
+use wavetally_metrics_db::builtin;
+
+pub fn input_file(
+    args: &Args,
+    device: &Device,
+    wanted: &Wanted,
+    options: &PlanOptions,
+) -> Result<Exported> {
+    let mut runs = Vec::new();
+    let mut notes = Vec::new();
+    for selection in wanted.selections() {
+        let planned = wanted.plan(device, Some(selection), options)?;
+        ensure!(
+            !planned.plan.passes.is_empty(),
+            "the request needs no counters, so there is nothing to collect"
+        );
+        for (title, metrics) in
+            [("split over passes", &planned.plan.split), ("left out", &planned.plan.left_out)]
+        {
+            notes.extend(
+                (!metrics.is_empty())
+                    .then(|| format!("{title}: {}", planned.names(metrics).join(" "))),
+            );
+        }
+        let passes = planned.plan.passes.into_iter().map(|pass| pass.counters).collect();
+        runs.push(Run { selection: selection.clone(), passes });
+    }
+    let names = amd_names(device);
+    let amd_name = |event| names.get(&event).cloned();
+    let (mut file, extensions) = match args.format {
+        Format::Rocprof => (rocprof_input(device, &runs, amd_name)?, &["txt"][..]),
+        _ => (rocprofv3_input(device, &runs, amd_name), &["yaml", "yml"][..]),
+    };
+    if let Some(path) = &args.destination.path
+        && !path.extension().is_some_and(|given| extensions.iter().any(|known| given == *known))
+    {
+        notes.push(format!(
+            "the profiler reads this file only if its name ends in .{}",
+            extensions[0]
+        ));
+    }
+    file.notes.append(&mut notes);
+    Ok(file)
+}
+
+/// The built-in counters are AMD's, but for taking both spellings of the fabric counters.
+fn amd_names(device: &Device) -> HashMap<Event, String> {
+    let mut names = HashMap::new();
+    for definition in builtin::catalog(device).definitions() {
+        if let Formula::Counter { block, event, .. } = &definition.formula
+            && let Some(block) = device.block_named(block)
+            && is_amds_spelling(&device.arch, &definition.name)
+        {
+            let event = Event { block: block.id, number: *event, accumulate: None };
+            names.entry(event).or_insert_with(|| definition.name.to_string());
+        }
+    }
+    names
+}
+
+fn is_amds_spelling(arch: &str, name: &str) -> bool {
+    let older = name.strip_prefix("TCC_EA_");
+    let Some(event) = older.or(name.strip_prefix("TCC_EA0_")) else { return true };
+    older.is_some()
+        == match arch {
+            "gfx908" => {
+                ["RDREQ", "RDREQ_32B", "WRREQ", "WRREQ_64B", "WRREQ_STALL"].contains(&event)
+            }
+            _ => arch == "gfx90a",
+        }
+}

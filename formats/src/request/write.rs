@@ -1,0 +1,190 @@
+//! Input files that make rocprofv3 or rocprof v1 collect a plan.
+
+use super::{REGEX_SYMBOLS, Selection};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use wavetally_engine::{Counter, Device, Dim, Event, Resolution};
+
+/// The passes to collect for some dispatches.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// The dispatches.
+    pub selection: Selection,
+    /// The counters of each pass.
+    pub passes: Vec<Vec<Counter>>,
+}
+
+/// The text of an input file.
+#[derive(Clone, Debug, Default)]
+pub struct Exported {
+    /// The text.
+    pub text: String,
+    /// What the user must know to use it.
+    pub notes: Vec<String>,
+}
+
+/// Why a tool cannot be given this plan.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ExportError {
+    /// rocprof v1 has no name for the counter.
+    #[error("rocprof v1 does not know {0}; export for rocprofv3, which takes extra counters")]
+    UnknownCounter(String),
+    /// A rocprof v1 file has one set of filters.
+    #[error("the jobs have different filters, and a rocprof v1 file has one set; plan them apart")]
+    MixedFilters,
+}
+
+/// YAML for rocprofv3's `-i`. Definitions that it lacks go under a key that only `-E` reads, so
+/// the one file serves both. `amd_name` gives AMD's name for a plain event, if it has one.
+pub fn rocprofv3_input(
+    device: &Device,
+    runs: &[Run],
+    amd_name: impl Fn(Event) -> Option<String>,
+) -> Exported {
+    let mut file = Exported { text: "jobs:\n".into(), notes: Vec::new() };
+    let mut extra = BTreeMap::<String, Value>::new();
+    let mut name_of = |counter: &Counter| {
+        let plain = amd_name(counter.event.plain()).unwrap_or_else(|| {
+            let block = device.block(counter.event.block).map(|block| &*block.name);
+            let number = counter.event.number;
+            let name = match counter.event.accumulate {
+                None => counter.name.clone(),
+                Some(_) => format!("{}_EVENT_{number}", block.unwrap_or_default()),
+            };
+            extra.insert(name.clone(), json!({"block": block, "event": number}));
+            name
+        });
+        let Some(resolution) = counter.event.accumulate else { return plain };
+        let suffix = if resolution == Resolution::High { "ACCUM" } else { "ACCUM_LOW_RES" };
+        let expression = format!("accumulate({plain}, {resolution})");
+        extra.insert(format!("{plain}_{suffix}"), json!({"expression": expression}));
+        format!("{plain}_{suffix}")
+    };
+    for Run { selection, passes } in runs {
+        let (mut jobs, mut displaced) = (Vec::new(), Vec::new());
+        for pass in passes {
+            let is_accumulated = |plain: &&Counter| {
+                pass.iter().any(|c| c.event != plain.event && c.event.plain() == plain.event)
+            };
+            let (levels, others): (Vec<_>, Vec<_>) = pass.iter().partition(is_accumulated);
+            jobs.push(others);
+            displaced.extend((!levels.is_empty()).then_some(levels));
+        }
+        if !displaced.is_empty() {
+            let note =
+                "rocprofv3 merges a counter with its own accumulate, so they get separate jobs";
+            file.notes.push(note.into());
+        }
+        for job in jobs.into_iter().chain(displaced) {
+            let names: Value = job.into_iter().map(&mut name_of).collect();
+            file.text += &format!("  - pmc: {}\n", names.to_string().replace(',', ", "));
+            file.text += &v3_filters(selection);
+        }
+        if selection.dispatches.is_some() || !selection.gpus.is_empty() {
+            file.notes.push("rocprofv3 has no range or GPU filter, so they are left out".into());
+        }
+    }
+    if !extra.is_empty() {
+        file.text += "rocprofiler-sdk:\n  counters-schema-version: 1\n  counters:\n";
+        file.notes.push("this file defines counters too: run rocprofv3 -i FILE -E FILE".into());
+    }
+    for (name, mut definition) in extra {
+        definition["architectures"] = json!([device.arch]);
+        file.text += &format!("    - name: {}\n", Value::from(name));
+        file.text += "      description: Defined by wavetally plan.\n      properties: []\n";
+        for (position, (key, value)) in definition.as_object().into_iter().flatten().enumerate() {
+            let lead = if position == 0 { "      definitions:\n        - " } else { "          " };
+            file.text += &format!("{lead}{key}: {value}\n");
+        }
+    }
+    file.with_notes_on_top()
+}
+
+fn v3_filters(selection: &Selection) -> String {
+    let filters = [
+        ("kernel_include_regex", selection.kernel_pattern()),
+        ("kernel_exclude_regex", selection.exclude.clone()),
+        ("kernel_iteration_range", selection.iterations.clone()),
+    ];
+    let line = |(key, value): (_, Option<_>)| Some(format!("    {key}: {}\n", Value::from(value?)));
+    filters.into_iter().filter_map(line).collect()
+}
+
+/// Text for rocprof v1's `-i`. Plan it with one accumulator a pass: v1 names its columns after them.
+pub fn rocprof_input(
+    device: &Device,
+    runs: &[Run],
+    amd_name: impl Fn(Event) -> Option<String>,
+) -> Result<Exported, ExportError> {
+    let [Run { selection, passes }] = runs else { return Err(ExportError::MixedFilters) };
+    let mut file = Exported::default();
+    for pass in passes {
+        let mut names = Vec::new();
+        for counter in pass {
+            let event = counter.event;
+            let unknown = || ExportError::UnknownCounter(counter.name.clone());
+            let name = amd_name(event.plain()).ok_or_else(unknown)?;
+            let instances = match device.block(event.block).ok_or_else(unknown)? {
+                block if block.empty_slots > 0 => V1_PER_CU_INSTANCES,
+                block => block.shape.extent(Dim::INSTANCE),
+            };
+            if instances > 1 {
+                names.extend((0..instances).map(|instance| format!("{name}[{instance}]")));
+                continue;
+            }
+            // The level counter must stand right before its accumulator, and only there.
+            names.retain(|earlier| *earlier != name);
+            names.push(name);
+            names.extend(event.accumulate.map(|resolution| match resolution {
+                Resolution::High => "SQ_ACCUM_PREV_HIRES".into(),
+                Resolution::Low => "SQ_ACCUM_PREV".into(),
+            }));
+        }
+        file.text += &format!("pmc: {}\n", names.join(" "));
+    }
+    v1_filters(selection, &mut file);
+    Ok(file.with_notes_on_top())
+}
+
+/// rocprof v1 offers this many TA, TD and TCP instances, whatever the topology.
+const V1_PER_CU_INSTANCES: u32 = 16;
+
+fn v1_filters(selection: &Selection, file: &mut Exported) {
+    let is_plain =
+        |c: char| !(REGEX_SYMBOLS.contains(c) || c.is_whitespace() || ",#\"".contains(c));
+    let literal = selection.include.as_ref().filter(|pattern| pattern.chars().all(is_plain));
+    let kernels: Vec<_> = selection.kernel_parts.iter().chain(literal).cloned().collect();
+    let gpus: Vec<_> = selection.gpus.iter().map(u32::to_string).collect();
+    let range = selection.dispatches.as_ref().map(|range| match range.end {
+        u64::MAX => format!("{}:", range.start),
+        end => format!("{}:{end}", range.start),
+    });
+    let filters = [
+        ("kernel", kernels.join(" ")),
+        ("range", range.unwrap_or_default()),
+        ("gpu", gpus.join(" ")),
+    ];
+    for (key, value) in filters.into_iter().filter(|(_, value)| !value.is_empty()) {
+        file.text += &format!("{key}: {value}\n");
+    }
+    if literal != selection.include.as_ref()
+        || selection.exclude.is_some()
+        || selection.iterations.is_some()
+    {
+        file.notes
+            .push("rocprof v1 has no pattern or iteration filter, so they are left out".into());
+    }
+}
+
+impl Exported {
+    fn with_notes_on_top(mut self) -> Self {
+        self.notes.sort();
+        self.notes.dedup();
+        self.text.insert_str(
+            0,
+            &self.notes.iter().map(|note| format!("# {note}\n")).collect::<String>(),
+        );
+        self
+    }
+}
