@@ -1,22 +1,46 @@
 //! The arguments that choose a device, a catalog and how to compute.
 
 use crate::diagnostic;
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
 use wavetally_engine::expr::{self, ExprKind, Syntax};
 use wavetally_engine::{Catalog, Definition, Device, Options, ZeroDivision};
+use wavetally_formats::import::{Gpu, agent_info};
 use wavetally_formats::text::for_terminal;
 use wavetally_metrics_db::load::{self, DefinitionFile};
 use wavetally_metrics_db::{builtin, devices};
 
-pub const DEVICE_HELP: &str = "A device name, such as mi300x, or a device file";
+pub const DEVICE_HELP: &str =
+    "A device name, such as mi300x, a device file, or rocprofv3's agent_info.csv";
 
 /// The device that `--device` names.
 pub fn device(name_or_path: &Path) -> Result<Device> {
     match devices::named(&name_or_path.to_string_lossy()) {
-        Err(_) if name_or_path.exists() => Ok(load::device_file(name_or_path)?),
+        Err(_) if name_or_path.exists() => device_in(name_or_path),
         named => Ok(named?),
     }
+}
+
+fn device_in(path: &Path) -> Result<Device> {
+    let gpus = agent_info::read(path)?.unwrap_or_default();
+    let Some((first, rest)) = gpus.split_first() else { return Ok(load::device_file(path)?) };
+    if let Some(other) =
+        rest.iter().find(|it| (&it.arch, it.topology) != (&first.arch, first.topology))
+    {
+        let [one, other] = [first, other].map(|gpu| {
+            format!("{} with {} CUs", for_terminal(&gpu.arch), gpu.topology.compute_units)
+        });
+        bail!("{} has different GPUs, {one} and {other}; keep the rows of one", path.display());
+    }
+    described(first).with_context(|| path.display().to_string())
+}
+
+/// The device that a file describes.
+pub fn described(gpu: &Gpu) -> Result<Device> {
+    let mut device = devices::from_topology(&gpu.arch, gpu.topology)?;
+    device.constants.extend(gpu.constants.iter().map(|(&name, &value)| (name.into(), value)));
+    devices::rate(&mut device, Some(gpu.chip_id));
+    Ok(device)
 }
 
 #[derive(clap::Args, Default)]

@@ -62,3 +62,13 @@ fn check_names_file_line_and_metric() {
     assert_eq!(stdout(&mut wavetally!["check", &path]), "");
     assert!(failure(&mut wavetally!["check", &path, "absent.yaml"], 1).contains("absent.yaml"));
 }
+
+#[test]
+#[ignore = "needs WAVETALLY_CORPUS"]
+fn agent_info_names_the_device() {
+    let file = wavetally_tests::corpus::path("real/files/v3_insts_agent_info.csv");
+    let waves = json(&mut wavetally!["explain", "--device", &file, "SQ_WAVES"]);
+    assert_eq!(waves["shape"], "[XCC:8, INSTANCE:1, SE:4]");
+    let reads = json(&mut wavetally!["explain", "--device", &file, "hbm_read_bandwidth"]);
+    assert_ne!(reads["peak"], "unknown");
+}
