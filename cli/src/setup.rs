@@ -56,7 +56,13 @@ pub struct CatalogArgs {
 
 impl CatalogArgs {
     pub fn catalog(&self, device: &Device) -> Result<Catalog> {
+        self.catalog_over(device, &[])
+    }
+
+    /// With the definitions that a dump `stored` over the built-in ones, and under the user's.
+    pub fn catalog_over(&self, device: &Device, stored: &[Definition]) -> Result<Catalog> {
         let mut catalog = builtin::catalog(device);
+        catalog.extend(stored.iter().cloned());
         for path in &self.files {
             let file = DefinitionFile::read(path)?;
             warn_if_idle(path, &file, device);
