@@ -36,8 +36,12 @@ impl Resolver<'_> {
     }
 
     /// Compiles panel formulas, to be fed one dispatch at a time.
-    pub fn compile_series(&self, formulas: &[Metric]) -> Result<Series, MetricError> {
-        let last = self.compile(formulas, &Layout::default())?;
+    pub fn compile_series<'m>(
+        &self,
+        formulas: impl IntoIterator<Item = &'m Metric>,
+    ) -> Result<Series, MetricError> {
+        let formulas: Vec<_> = formulas.into_iter().collect();
+        let last = self.compile(formulas.iter().copied(), &Layout::default())?;
         let parameters = self.parameters_behind(formulas.iter().map(|formula| formula.node));
         let mut by_round = BTreeMap::<usize, Vec<_>>::new();
         let mut columns = Vec::new();

@@ -12,7 +12,7 @@ fn evaluate(text: &str) -> Result<f64, MetricError> {
     let device = devices::named("mi210").unwrap();
     let mut resolver = Resolver::new(&catalog, &device, Options::default());
     let formula = resolver.panel_formula(text, "")?;
-    let mut series = resolver.compile_series(&[formula])?;
+    let mut series = resolver.compile_series([&formula])?;
     for (a, b) in [(1.0, 0.0), (2.0, 1.0), (4.0, 1.0), (9.0, 1.0)] {
         let value = |column: &String| match column.as_str() {
             "A" => a,

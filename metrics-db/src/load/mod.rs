@@ -3,6 +3,7 @@
 mod check;
 mod definition_file;
 mod device_file;
+pub mod panels;
 mod xml;
 mod yaml;
 

@@ -47,6 +47,10 @@ pub struct Args {
     #[arg(long, value_name = "REQUEST", group = "request")]
     from: Vec<PathBuf>,
 
+    /// A folder of rocprof-compute's panel files
+    #[arg(long, value_name = "DIR", group = "request")]
+    panels: Option<PathBuf>,
+
     /// Names that must share a pass, separated by spaces or commas
     #[arg(long = "group", value_name = "NAMES", group = "request")]
     groups: Vec<String>,

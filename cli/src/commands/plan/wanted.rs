@@ -1,13 +1,17 @@
 //! Everything that the arguments ask for, as metrics and their counters.
 
 use super::Args;
+use crate::diagnostic;
 use anyhow::{Result, ensure};
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 use wavetally_engine::{
     Catalog, Counter, Device, Options, Plan, PlanOptions, Resolver, plan_counters,
 };
 use wavetally_formats::request::{self, Job, Selection};
+use wavetally_formats::text::for_terminal;
 use wavetally_metrics_db::builtin;
+use wavetally_metrics_db::load::panels::{Cell, Machine, Panels, Per};
 
 pub struct Wanted {
     jobs: Vec<Job>,
@@ -48,6 +52,12 @@ impl Wanted {
             for name in &job.metrics {
                 let metric = resolver.metric(name)?;
                 counters.insert(name.clone(), resolver.counters(&metric)?);
+            }
+        }
+        if let Some(folder) = &args.panels {
+            for (name, needed) in panel_rows(folder, &mut resolver)? {
+                general.push(job(vec![name.clone()], false));
+                counters.insert(name, needed);
             }
         }
         ensure!(!counters.is_empty(), "the catalogs define no derived metric for {}", device.arch);
@@ -98,4 +108,31 @@ fn every_derived(catalog: &Catalog, args: &Args, device: &Device) -> Vec<String>
         .iter()
         .filter(|found| below.get(&found.name).as_deref() != Some(found));
     given.filter(|found| !found.is_counter()).map(|found| found.name.to_string()).collect()
+}
+
+/// Each row that needs counters, with those of them that the device has.
+fn panel_rows(folder: &Path, resolver: &mut Resolver<'_>) -> Result<Vec<(String, Vec<Counter>)>> {
+    let machine = Machine::of_device(resolver.device());
+    let mut faults = BTreeSet::new();
+    let rows = Panels::read(folder, &machine)?.with_sheet(&machine, Per::Kernel, |sheet| {
+        let row = |cells: &[Cell<'_>]| {
+            let name = format!("{} {}", cells[0].row.id, cells[0].row.metric);
+            let faulty = cells.iter().filter_map(|cell| cell.formula.as_ref().err());
+            faults.extend(faulty.map(|error| format!("{name}: {}", error.fault())));
+            let columns: BTreeSet<_> = cells.iter().flat_map(|cell| sheet.columns(cell)).collect();
+            let mut needed = Vec::new();
+            for column in columns {
+                match column.counters(resolver) {
+                    Ok(counters) => needed.extend(counters),
+                    Err(error) => _ = faults.insert(error.fault().to_string()),
+                }
+            }
+            (!needed.is_empty()).then_some((name, needed))
+        };
+        sheet.cells().chunk_by(|a, b| a.row.id == b.row.id).filter_map(row).collect()
+    });
+    faults
+        .iter()
+        .for_each(|fault| diagnostic::warn(format_args!("not planned: {}", for_terminal(fault))));
+    Ok(rows)
 }

@@ -1,6 +1,6 @@
 //! rocprofiler-sdk's `counter_defs.yaml`: schema 1, and the one before it.
 
-mod tree;
+pub mod tree;
 
 use super::definition_file::Fields;
 use super::{Cause, DefinitionFile, Place};

@@ -1,0 +1,93 @@
+//! rocprof-compute's analysis panels: tables of formulas, one YAML file a panel.
+
+mod file;
+mod machine;
+mod sheet;
+
+pub use machine::{Machine, Per};
+pub use sheet::{Cell, Column, Sheet};
+
+use super::{Cause, LoadError, parse_file};
+use std::path::{Path, PathBuf};
+
+/// The most rows in a set of panels, with its templates written out.
+pub const PANEL_ROWS: usize = 100_000;
+
+/// The metric tables of a folder of panel files.
+#[derive(Clone, Debug)]
+pub struct Panels {
+    files: Vec<PathBuf>,
+    rows: Vec<Row>,
+}
+
+/// One metric of a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Row {
+    /// Such as `2.1.0`: the table's id in two parts, then the row's number.
+    pub id: String,
+    /// The title of its table.
+    pub title: String,
+    /// Its name.
+    pub metric: String,
+    /// Its unit as written, such as `(Cycles + $normUnit)`.
+    unit: String,
+    /// The level file that its columns come from, such as `SQ_LEVEL_WAVES`.
+    level: Option<String>,
+    /// Each heading with its formula.
+    formulas: Vec<(String, String)>,
+}
+
+impl Row {
+    /// Its unit, for values normalised as `per` says.
+    pub fn unit(&self, per: Per) -> String {
+        let counted = self.unit.strip_prefix('(').and_then(|unit| unit.strip_suffix("$normUnit)"));
+        match counted {
+            Some(what) => format!("{} per {}", what.trim_end_matches([' ', '+']), per.name()),
+            None => self.unit.clone(),
+        }
+    }
+}
+
+impl Panels {
+    /// Reads a panel file, or those in a folder or in its subfolder for the machine's architecture.
+    pub fn read(path: &Path, machine: &Machine) -> Result<Self, LoadError> {
+        let of_arch = path.join(&machine.arch);
+        let path = if of_arch.is_dir() { &of_arch } else { path };
+        let at = |cause| LoadError { path: path.into(), cause };
+        let mut files = vec![path.to_owned()];
+        if path.is_dir() {
+            let entries =
+                path.read_dir().and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
+            files = entries.map_err(|cause| at(Cause::Io(cause)))?;
+            files.retain(|file| is_yaml(file));
+            files.sort();
+        }
+        let mut rows = Vec::new();
+        for path in &files {
+            rows.extend(parse_file(path, |text| {
+                file::rows(text, machine, PANEL_ROWS - rows.len())
+            })?);
+        }
+        if rows.is_empty() {
+            let fault = "no metric tables here; name a folder such as analysis_configs/gfx942";
+            return Err(at(Cause::Malformed(fault.into())));
+        }
+        Ok(Self { files, rows })
+    }
+
+    /// The files that were read.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// Every row, in the order of the files.
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+}
+
+fn is_yaml(file: &Path) -> bool {
+    let is_hidden = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    let extension = file.extension().unwrap_or_default();
+    !is_hidden && ["yaml", "yml"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}

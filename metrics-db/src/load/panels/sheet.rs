@@ -1,0 +1,130 @@
+//! Panels compiled for one machine.
+
+use super::{Machine, Panels, Per, Row};
+use wavetally_engine::{Counter, Device, Metric, MetricError, Options, Resolver, Series, Topology};
+
+/// Parts a level file from a column in the name that the engine knows the column by.
+const LEVEL_END: char = ':';
+
+/// A column of a profile that formulas read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Column<'a> {
+    /// Such as `TCC_HIT[3]` or `Grid_Size`.
+    pub name: &'a str,
+    /// The level file to take it from, such as `SQ_LEVEL_WAVES`.
+    pub level: Option<&'a str>,
+}
+
+impl<'a> Column<'a> {
+    /// The column behind one of [`Series::columns`].
+    pub fn of(name: &'a str) -> Self {
+        match name.rsplit_once(LEVEL_END) {
+            Some((level, name)) => Self { name, level: Some(level) },
+            None => Self { name, level: None },
+        }
+    }
+
+    /// The counters that give this column: none if it describes the dispatch.
+    pub fn counters(self, resolver: &mut Resolver<'_>) -> Result<Vec<Counter>, MetricError> {
+        let metric = match (self.name, self.level) {
+            (name, _) if DISPATCH_COLUMNS.contains(&name) => return Ok(Vec::new()),
+            ("SQ_ACCUM_PREV_HIRES", Some(level)) => resolver.metric(&accumulated(level))?,
+            // Any instance takes the same register, and panels may name more than a partition has.
+            (name, _) => {
+                let name = name.split('[').next().unwrap_or(name);
+                let level =
+                    name.strip_suffix("_ACCUM").filter(|_| resolver.catalog().get(name).is_none());
+                resolver.metric(&level.map_or(name.into(), accumulated))?
+            }
+        };
+        resolver.counters(&metric)
+    }
+}
+
+fn accumulated(level: &str) -> String {
+    format!("accumulate({level},HIGH_RES)")
+}
+
+const DISPATCH_COLUMNS: [&str; 10] = [
+    "Start_Timestamp",
+    "End_Timestamp",
+    "Grid_Size",
+    "Workgroup_Size",
+    "Wave_Size",
+    "Arch_VGPR",
+    "Accum_VGPR",
+    "SGPR",
+    "LDS_Per_Workgroup",
+    "Scratch_Per_Workitem",
+];
+
+/// One formula of a row.
+#[derive(Debug)]
+pub struct Cell<'a> {
+    /// Its row.
+    pub row: &'a Row,
+    /// Its heading, such as `Avg`.
+    pub heading: &'a str,
+    /// The formula, or what is wrong with it. One faulty cell spoils no other.
+    pub formula: Result<Metric, MetricError>,
+}
+
+impl Cell<'_> {
+    /// Whether `value` is a share outside 0 to 100%, or is negative, as no count, rate or time is.
+    pub fn is_impossible(&self, value: f64) -> bool {
+        let in_percent = self.row.unit.to_lowercase().starts_with("pct") && self.heading != "Peak";
+        let is_share = in_percent || self.heading == "Pct of Peak";
+        value < 0.0 || (is_share && value > 100.0 * (1.0 + 1e-9))
+    }
+}
+
+/// Every cell of some panels, checked.
+#[derive(Debug)]
+pub struct Sheet<'a> {
+    cells: Vec<Cell<'a>>,
+    resolver: Resolver<'a>,
+}
+
+impl Panels {
+    /// Checks every formula for a machine, and lends the result to `work`.
+    pub fn with_sheet<T>(
+        &self,
+        machine: &Machine,
+        per: Per,
+        work: impl FnOnce(&Sheet<'_>) -> T,
+    ) -> T {
+        let variables = machine.catalog(per);
+        // Formulas read columns, never counters, so the device needs no blocks.
+        let topology =
+            Topology { xccs: 1, shader_engines: 1, compute_units: 1, arrays_per_engine: 1 };
+        let device = Device::new(&machine.arch, &machine.arch, topology, Vec::new());
+        let mut resolver = Resolver::new(&variables, &device, Options::default());
+        let mut cells = Vec::new();
+        for row in &self.rows {
+            let prefix = row.level.as_ref().map(|level| format!("{level}{LEVEL_END}"));
+            for (heading, text) in &row.formulas {
+                let formula = resolver.panel_formula(text, prefix.as_deref().unwrap_or_default());
+                cells.push(Cell { row, heading, formula });
+            }
+        }
+        work(&Sheet { cells, resolver })
+    }
+}
+
+impl Sheet<'_> {
+    /// The cells, row by row.
+    pub fn cells(&self) -> &[Cell<'_>] {
+        &self.cells
+    }
+
+    /// The columns that a cell reads, also through `$variables`.
+    pub fn columns(&self, cell: &Cell<'_>) -> Vec<Column<'_>> {
+        let names = cell.formula.iter().filter_map(|formula| self.resolver.columns(formula).ok());
+        names.flatten().map(Column::of).collect()
+    }
+
+    /// A series that computes the sound cells, in order.
+    pub fn series(&self) -> Result<Series, MetricError> {
+        self.resolver.compile_series(self.cells.iter().flat_map(|cell| &cell.formula))
+    }
+}
