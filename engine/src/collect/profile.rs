@@ -147,6 +147,12 @@ impl Profile {
     pub fn joined(&self) -> Option<&Joined> {
         self.joined.as_ref()
     }
+
+    /// The metrics of each pass, and then the joined ones.
+    pub fn programs(&self) -> impl Iterator<Item = &Compiled> {
+        let passes = self.passes.iter().map(|pass| &pass.metrics);
+        passes.chain(self.joined.iter().map(|joined| &joined.metrics))
+    }
 }
 
 /// Where `counter` lies, unless it is absent or sums the wrong register.

@@ -126,7 +126,7 @@ impl Dump {
         run: &'a StoredRun,
         block: Block,
         buffer: &'a mut BlockBuffer,
-    ) -> impl Iterator<Item = Result<Entry<'a>, Damage>> + use<'a> {
+    ) -> impl Iterator<Item = Result<Entry<'a>, Damage>> + Clone + use<'a> {
         let payload = container::payload(&self.file, block, Channel::Entries, &mut buffer.chunk);
         let read = payload.and_then(|payload| {
             block::unpack(payload.unwrap_or_default(), run.number, &mut buffer.unpacked)

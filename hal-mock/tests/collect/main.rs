@@ -1,0 +1,10 @@
+//! The state machine and the dump, on the mock.
+
+mod cost;
+mod device_wide;
+mod dispatches;
+mod dump;
+mod dump_damage;
+mod faults;
+mod model;
+mod rig;
