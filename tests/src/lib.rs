@@ -1,11 +1,13 @@
 //! What the tests and benchmarks of every crate share.
 #![expect(missing_docs, reason = "test support")]
 
+pub mod agreement;
 pub mod allocations;
 pub mod command;
 pub mod corpus;
 pub mod faults;
 pub mod generate;
+pub mod plans;
 pub mod slow;
 pub mod timing;
 pub mod workloads;

@@ -51,7 +51,7 @@ pub fn input_file(
 }
 
 /// The built-in counters are AMD's, but for taking both spellings of the fabric counters.
-fn amd_names(device: &Device) -> HashMap<Event, String> {
+pub fn amd_names(device: &Device) -> HashMap<Event, String> {
     let mut names = HashMap::new();
     for definition in builtin::catalog(device).definitions() {
         if let Formula::Counter { block, event, .. } = &definition.formula

@@ -1,6 +1,6 @@
 //! `wavetally plan`.
 
-mod export;
+pub mod export;
 mod show;
 mod wanted;
 

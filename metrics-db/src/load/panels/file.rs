@@ -100,7 +100,8 @@ fn row(table: &Node<'_>, header: &Node<'_>, name: &Node<'_>, cells: &Node<'_>) -
         if key == "coll_level" || TEXT_KEYS.contains(&key) {
             continue;
         }
-        let formula = formula.text().filter(|text| !text.is_empty()).unwrap_or("None");
+        let formula =
+            formula.text().filter(|text| !matches!(*text, "" | "~" | "null")).unwrap_or("None");
         if is_box_plot && key == "expr" {
             let cell = |(heading, before, after): (&str, _, _)| {
                 (heading.into(), [before, formula, after].concat())
