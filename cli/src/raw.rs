@@ -64,7 +64,7 @@ impl<'a> RawFile<'a> {
                 Ok(())
             }
         };
-        let per_job = JOB_BYTES.div_ceil(size + rows.bytes_per_dispatch());
+        let per_job = JOB_BYTES.div_ceil(size + rows.bytes_per_dispatch(0, 0));
         rows.write(sink, |deliver| ordered::run(self.jobs(per_job), new_worker, deliver))
     }
 

@@ -2,9 +2,13 @@
 
 use crate::text::{csv_cell, for_terminal};
 use std::io::{self, Write};
+use wavetally_engine::collect::Flags;
 use wavetally_engine::{Coordinates, Output, Value, Values};
 
 const DISPATCH_WIDTH: usize = "dispatch".len();
+
+/// A table cuts kernel names to this many characters.
+const KERNEL_WIDTH: usize = 40;
 
 /// How results are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,30 +22,89 @@ pub enum Format {
     Json,
 }
 
-/// Formats the values of one program.
+/// Where the rows of one dispatch come from, as a dump knows it.
+#[derive(Clone, Copy, Debug)]
+pub struct Origin<'a> {
+    /// The kernel's name.
+    pub kernel: &'a str,
+    /// The GPU's number.
+    pub device: u32,
+    /// The run's number.
+    pub run: u32,
+    /// What a reader should know.
+    pub flags: Flags,
+}
+
+/// The text of an [`Origin`], which many dispatches share.
+#[derive(Clone, Debug, Default)]
+pub struct OriginText {
+    after_dispatch: String,
+    after_value: String,
+}
+
+/// Formats the values of one program, or of several in one table.
 #[derive(Clone, Debug)]
 pub struct Rows {
     format: Format,
     header: String,
-    /// For each number of a dispatch, the text between the dispatch id and the number.
-    labels: Vec<String>,
+    /// For each program and each of its numbers, the text between the dispatch id and the number.
+    labels: Vec<Vec<String>>,
+    kernel_width: usize,
 }
 
 impl Rows {
     /// Prepares the rows of these metrics.
     pub fn new(format: Format, outputs: &[Output]) -> Self {
-        let cells: Vec<(&str, Coordinates)> = (outputs.iter())
+        Self::build(format, &[outputs], None)
+    }
+
+    /// Prepares rows with an [`Origin`], for each program's metrics and for kernel names of up to
+    /// `longest_kernel` characters.
+    pub fn with_origins(format: Format, programs: &[&[Output]], longest_kernel: usize) -> Self {
+        Self::build(format, programs, Some(longest_kernel.clamp("kernel".len(), KERNEL_WIDTH)))
+    }
+
+    fn build(format: Format, programs: &[&[Output]], kernel_width: Option<usize>) -> Self {
+        let cells: Vec<(&str, Coordinates)> = (programs.iter().copied().flatten())
             .flat_map(|output| output.shape().coordinates().map(|at| (output.name(), at)))
             .collect();
         let (header, labels) = match format {
-            Format::Table => table_labels(&cells),
-            Format::Csv => (
-                "dispatch,metric,coordinates,value\n".into(),
-                cells.iter().map(|(name, at)| format!(",{},{at},", csv_cell(name))).collect(),
-            ),
+            Format::Table => {
+                let kernel = kernel_width.map(|width| format!("  {:width$}", "kernel"));
+                let (rest, labels) = table_labels(&cells);
+                (format!("dispatch{}{rest}value\n", kernel.unwrap_or_default()), labels)
+            }
+            Format::Csv => {
+                let origin = kernel_width.map_or("", |_| ",kernel,device,run,flags");
+                let labels = cells.iter().map(|(name, at)| format!(",{},{at},", csv_cell(name)));
+                (format!("dispatch,metric,coordinates,value{origin}\n"), labels.collect())
+            }
             Format::Json => ("[".into(), cells.iter().map(json_label).collect()),
         };
-        Self { format, header, labels }
+        let mut labels = labels.into_iter();
+        let numbers = programs.iter().map(|all| all.iter().map(|one| one.shape().size()).sum());
+        let labels = numbers.map(|count| labels.by_ref().take(count).collect()).collect();
+        Self { format, header, labels, kernel_width: kernel_width.unwrap_or_default() }
+    }
+
+    /// Formats an origin once, for [`append_from`](Self::append_from).
+    pub fn origin(&self, Origin { kernel, device, run, flags }: Origin<'_>) -> OriginText {
+        let width = self.kernel_width;
+        let (after_dispatch, after_value) = match self.format {
+            Format::Table => {
+                let place = [("device", device), ("run", run)].into_iter().filter(|(_, n)| *n > 0);
+                let place = place.map(|(what, number)| format!("  {what} {number}"));
+                let notes = place.chain(flags.names().map(|name| format!("  {name}"))).collect();
+                (format!("  {:width$.width$}", for_terminal(kernel)), notes)
+            }
+            Format::Csv => (String::new(), format!(",{},{device},{run},{flags}", csv_cell(kernel))),
+            Format::Json => {
+                let kernel = serde_json::Value::from(kernel);
+                let rest = format!("\"device\":{device},\"run\":{run},\"flags\":\"{flags}\"");
+                (String::new(), format!(",\"kernel\":{kernel},{rest}"))
+            }
+        };
+        OriginText { after_dispatch, after_value }
     }
 
     /// Writes the header, then whatever appended text `produce` delivers, then the footer.
@@ -62,42 +125,68 @@ impl Rows {
         Ok(sink.write_all(if is_json { b"\n]\n" } else { b"" })?)
     }
 
-    /// Roughly the bytes that one dispatch adds.
-    pub fn bytes_per_dispatch(&self) -> usize {
-        self.labels.iter().map(|label| label.len() + 32).sum()
+    /// Roughly the bytes that one dispatch of a program adds, with an origin of `origin` bytes.
+    pub fn bytes_per_dispatch(&self, program: usize, origin: usize) -> usize {
+        self.labels.get(program).into_iter().flatten().map(|label| label.len() + origin + 32).sum()
     }
 
     /// Adds the rows of one dispatch to `text`.
     pub fn append(&self, text: &mut Vec<u8>, dispatch: u64, values: Values<'_>) {
+        self.append_from(text, 0, &OriginText::default(), dispatch, values);
+    }
+
+    /// Adds the rows of one dispatch of the program at this position.
+    #[inline]
+    pub fn append_from(
+        &self,
+        text: &mut Vec<u8>,
+        program: usize,
+        origin: &OriginText,
+        dispatch: u64,
+        values: Values<'_>,
+    ) {
         let mut digits = itoa::Buffer::new();
         let dispatch = digits.format(dispatch).as_bytes();
-        let (before, undefined, after): (&[u8], &[u8], &[u8]) = match self.format {
+        let (before, undefined, after): (&[u8], &[u8], u8) = match self.format {
             Format::Table => {
-                (&b"        "[dispatch.len().min(DISPATCH_WIDTH)..], b"undefined", b"\n")
+                (&b"        "[dispatch.len().min(DISPATCH_WIDTH)..], b"undefined", b'\n')
             }
-            Format::Csv => (b"", b"", b"\n"),
-            Format::Json => (b",\n{\"dispatch\":", b"null", b"}"),
+            Format::Csv => (b"", b"", b'\n'),
+            Format::Json => (b",\n{\"dispatch\":", b"null", b'}'),
         };
-        let mut labels = self.labels.iter();
+        let mut labels = self.labels.get(program).map_or(&[][..], Vec::as_slice).iter();
         let mut start_row = |text: &mut Vec<u8>| {
-            text.extend_from_slice(before);
+            extend(text, before);
             text.extend_from_slice(dispatch);
+            extend(text, origin.after_dispatch.as_bytes());
             text.extend_from_slice(labels.next().map_or(&[], |label| label.as_bytes()));
+        };
+        let end_row = |text: &mut Vec<u8>| {
+            extend(text, origin.after_value.as_bytes());
+            text.push(after);
         };
         for (_, value) in values.iter() {
             match value {
                 Value::Counts(counts) => counts.iter().for_each(|&count| {
                     start_row(text);
                     text.extend_from_slice(itoa::Buffer::new().format(count).as_bytes());
-                    text.extend_from_slice(after);
+                    end_row(text);
                 }),
                 Value::Reals(reals) => reals.iter().for_each(|&real| {
                     start_row(text);
                     append_real(text, real, undefined);
-                    text.extend_from_slice(after);
+                    end_row(text);
                 }),
             }
         }
+    }
+}
+
+/// Saves the call to `memcpy` for a piece that is usually empty.
+#[inline]
+fn extend(text: &mut Vec<u8>, piece: &[u8]) {
+    if !piece.is_empty() {
+        text.extend_from_slice(piece);
     }
 }
 
@@ -124,7 +213,7 @@ fn table_labels(cells: &[(&str, Coordinates)]) -> (String, Vec<String>) {
         widths.max().unwrap_or_default().min(60)
     });
     let label = |[name, at]: &[String; 2]| format!("  {name:name_width$}  {at:at_width$}  ");
-    (format!("dispatch{}value\n", label(&header)), cells.iter().map(label).collect())
+    (label(&header), cells.iter().map(label).collect())
 }
 
 fn json_label((name, at): &(&str, Coordinates)) -> String {

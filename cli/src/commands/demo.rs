@@ -1,44 +1,220 @@
-//! `wavetally demo`.
+//! `wavetally demo`: plans, collects from the mock, and pools each kernel's dispatches.
 
-use crate::{diagnostic, output::OutputArgs};
-use anyhow::Result;
-use wavetally_engine::{Catalog, Definition, Layout, Options, Resolver, SLOT_BYTES};
-use wavetally_formats::rows::Rows;
-use wavetally_metrics_db::devices;
+use crate::output::{Destination, Format, OutputArgs, Sink};
+use crate::setup::{self, CatalogArgs, ComputeArgs};
+use crate::{diagnostic, listing};
+use anyhow::{Result, ensure};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
+use wavetally_engine::collect::{
+    Choice, Collector, Compiled, Dispatch, Failure, Flags, Header, Joiner, Kernel, Measure, Passes,
+    Profile, ProfileId, Record, Tool,
+};
+use wavetally_engine::{Catalog, Pool, Resolver, Scratch};
+use wavetally_formats::dump::{DumpOptions, DumpWriter, Existing, Recording, Run};
+use wavetally_formats::rows::append_real;
+use wavetally_hal_mock::{Mock, Model};
 
-/// Each counter's event, and what every L2 channel counts in a copy of 8 MiB.
-const COUNTERS: [(&str, u32, u64); 3] =
-    [("TCC_HIT", 17, 512), ("TCC_MISS", 19, 1024), ("TCC_EA0_WRREQ_64B", 27, 1024)];
+/// How often each kernel is counted with each pass.
+const ROUNDS: usize = 4;
 
-const METRICS: [(&str, &str); 2] = [
-    ("L2HitPercent", "100 * TCC_HIT_sum / (TCC_HIT_sum + TCC_MISS_sum)"),
-    ("WrittenKiB", "reduce(TCC_EA0_WRREQ_64B, sum, [INSTANCE]) * 64 / 1024"),
-];
+const METRICS: [&str; 4] = ["summary", "hbm_read_bytes", "l2_hit_rate", "gflops"];
 
 #[derive(clap::Args)]
+#[command(mut_arg("path", |arg| arg.help("Keep the dump, for `decode` and `report`")))]
 pub struct Args {
+    #[arg(long, default_value = "mi300x", help = setup::DEVICE_HELP)]
+    device: PathBuf,
+
+    /// A metric, counter, preset or expression [default: summary, and a few more]
+    #[arg(short, long = "metric", value_name = "METRIC", allow_hyphen_values = true)]
+    metrics: Vec<String>,
+
+    /// Overwrite the dump if it exists
+    #[arg(long)]
+    force: bool,
+
+    /// Compress the dump
+    #[arg(long)]
+    compress: bool,
+
+    #[command(flatten)]
+    catalog: CatalogArgs,
+
+    #[command(flatten)]
+    compute: ComputeArgs,
+
     #[command(flatten)]
     output: OutputArgs,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let device = devices::named("mi300x")?;
-    let mut catalog = Catalog::default();
-    catalog.extend(COUNTERS.map(|(name, event, _)| Definition::counter(name, "TCC", event)));
-    catalog.extend(METRICS.map(|(name, formula)| Definition::derived(name, formula)));
-    let mut resolver = Resolver::new(&catalog, &device, Options::default());
-    let counters: Result<Vec<_>, _> = COUNTERS.iter().map(|row| resolver.counter(row.0)).collect();
-    let layout = Layout::new(&device, &counters?)?;
-    let metrics: Result<Vec<_>, _> = METRICS.iter().map(|row| resolver.metric(row.0)).collect();
-    let program = resolver.compile(&metrics?, &layout)?;
+    let device = setup::device(&args.device)?;
+    let catalog = args.catalog.catalog(&device)?;
+    let usual =
+        METRICS.into_iter().filter(|m| catalog.get(m).is_some() || catalog.preset(m).is_some());
+    let asked =
+        if args.metrics.is_empty() { &usual.map(String::from).collect() } else { &args.metrics };
+    let mut resolver = Resolver::new(&catalog, &device, args.compute.options());
+    let profile = Arc::new(Profile::new(&mut resolver, catalog.expand_presets(asked))?);
 
-    let mut slots = vec![[0; SLOT_BYTES]; layout.buffer_bytes() / SLOT_BYTES];
-    for (placement, (.., count)) in layout.placements().iter().zip(COUNTERS) {
-        placement.slots().for_each(|slot| slots[slot] = count.to_le_bytes());
+    let mut collector = Collector::new(Mock::new(device.clone(), Model::new(&device)));
+    let mut summary = Summary::new(collector.add_profile(profile.clone())?);
+    let dispatches = ROUNDS * profile.passes().len() * Model::kernels().len();
+    let mut collect = |tool: &mut dyn Tool| {
+        for (dispatch, kernel) in Model::program().take(dispatches) {
+            collector.dispatch(&dispatch, &kernel, tool)?;
+            collector.wait(Duration::ZERO, tool)?;
+        }
+        anyhow::Ok(())
+    };
+    match &args.output.destination.path {
+        None => collect(&mut summary)?,
+        Some(path) => {
+            let existing = if args.force { Existing::Replace } else { Existing::Refuse };
+            let run = Run { program: "demo".into(), synthetic: true, ..Run::default() };
+            let writer =
+                DumpWriter::create(path, &run, DumpOptions { existing, compress: args.compress })?;
+            let device = writer.add_device(&device)?;
+            collect(&mut Recording { writer: &writer, device, tool: &mut summary })?;
+            writer.finish()?;
+        }
     }
-    let rows = Rows::new(args.output.format, program.outputs());
+
+    diagnostic::say(format_args!(
+        "Synthetic data: a model of three kernels on {}, with {} passes rotating over {dispatches} \
+         dispatches. Counts are totals of {ROUNDS} dispatches. No GPU was used.",
+        device.name,
+        profile.passes().len()
+    ));
+    let lines = summary.lines(&profile, &catalog)?;
+    Destination::default().write([""; 0], |sink| write(sink, args.output.format, &lines))
+}
+
+/// Pools each kernel's dispatches, pass by pass. The joined metrics come after the last pass.
+struct Summary {
+    profile: ProfileId,
+    pools: BTreeMap<(usize, u64), Pool>,
+    joiner: Joiner,
+    scratch: Scratch,
+    outcome: Result<()>,
+}
+
+/// One number of one metric, for each kernel.
+struct Line {
+    metric: String,
+    unit: String,
+    flags: Flags,
+    values: [f64; 3],
+}
+
+impl Summary {
+    fn new(profile: ProfileId) -> Self {
+        let (pools, joiner, scratch) = Default::default();
+        Self { profile, pools, joiner, scratch, outcome: Ok(()) }
+    }
+
+    fn add(&mut self, record: &Record<'_>) -> Result<()> {
+        let Some((counts, pass)) = record.counts.zip(record.pass()) else { return Ok(()) };
+        let kernel = record.header.dispatch.map_or(0, |dispatch| dispatch.kernel);
+        let mut pool = |position, compiled: &Compiled, header: &Header, buffer: &[u8]| {
+            let pool =
+                self.pools.entry((position, kernel)).or_insert_with(|| compiled.program.pool());
+            pool.add(compiled.evaluate(header, buffer, &mut self.scratch)?)
+        };
+        pool(counts.pass, &pass.metrics, &record.header, counts.buffer)?;
+        if let Some(joined) = counts.profile.joined()
+            && let Some((header, all)) =
+                self.joiner.add(joined, &record.header, counts.pass, counts.buffer)
+        {
+            pool(counts.profile.passes().len(), &joined.metrics, &header, all)?;
+        }
+        Ok(())
+    }
+
+    fn lines(mut self, profile: &Profile, catalog: &Catalog) -> Result<Vec<Line>> {
+        self.outcome?;
+        let programs: Vec<_> = profile.programs().collect();
+        let mut lines = BTreeMap::new();
+        for (&(program, kernel), pool) in &self.pools {
+            let compiled = programs[program];
+            let flags = Flags::CROSS_PASS.when(program == profile.passes().len());
+            let values = compiled.program.evaluate_pool(pool, &mut self.scratch)?;
+            for ((output, value), &position) in values.iter().zip(&compiled.positions) {
+                let name = output.name();
+                let unit = catalog.get(name).map(|found| found.properties.unit.to_string());
+                for (rank, (at, number)) in
+                    output.shape().coordinates().zip(value.to_f64s()).enumerate()
+                {
+                    let line = lines.entry((position, rank)).or_insert_with(|| Line {
+                        metric: if output.shape().is_scalar() {
+                            name.into()
+                        } else {
+                            format!("{name}[{at}]")
+                        },
+                        unit: unit.clone().unwrap_or_default(),
+                        flags,
+                        values: [f64::NAN; 3],
+                    });
+                    line.values[kernel as usize - 1] = number;
+                }
+            }
+        }
+        ensure!(!lines.is_empty(), "the mock gave no values");
+        Ok(lines.into_values().collect())
+    }
+}
+
+impl Tool for Summary {
+    fn dispatch(&mut self, _: &Dispatch, _: &Kernel) -> Option<Choice> {
+        Some(Choice { measure: Measure::Counters(self.profile, Passes::Rotate), user_data: 0 })
+    }
+
+    fn record(&mut self, record: &Record<'_>) {
+        if self.outcome.is_ok() {
+            self.outcome = self.add(record);
+        }
+    }
+
+    fn failure(&mut self, failure: Failure) {
+        self.outcome = Err(failure.into());
+    }
+}
+
+fn write(sink: Sink, format: Format, lines: &[Line]) -> Result<()> {
+    let kernels = Model::kernels().map(|kernel| kernel.name);
+    let cells = (0..kernels.len()).flat_map(|at| lines.iter().map(move |line| (at, line)));
+    let cells = cells.map(|(at, line)| (&kernels[at], line, line.values[at]));
+    match format {
+        Format::Table => {
+            let row = |line: &Line| {
+                let [a, b, c] =
+                    line.values.map(|value| digits((value * 10.0).round() / 10.0, "undefined"));
+                [line.metric.clone(), a, b, c, format!("{} {}", line.unit, line.flags)]
+            };
+            let header = ["metric", &kernels[0], &kernels[1], &kernels[2], "unit"];
+            listing::write(sink, format, header, &lines.iter().map(row).collect::<Vec<_>>())
+        }
+        Format::Csv => {
+            let rows = cells.map(|(kernel, Line { metric, unit, flags, .. }, value)| {
+                [kernel.clone(), metric.clone(), digits(value, ""), unit.clone(), flags.to_string()]
+            });
+            let header = ["kernel", "metric", "value", "unit", "flags"];
+            listing::write(sink, format, header, &rows.collect::<Vec<_>>())
+        }
+        Format::Json => {
+            let objects = cells.map(|(kernel, Line { metric, unit, flags, .. }, value)| {
+                serde_json::json!({
+                    "kernel": kernel, "metric": metric, "value": value, "unit": unit,
+                    "flags": flags.to_string(),
+                })
+            });
+            Ok(writeln!(sink, "{:#}", objects.collect::<serde_json::Value>())?)
+        }
+    }
+}
+
+fn digits(value: f64, undefined: &str) -> String {
     let mut text = Vec::new();
-    rows.append(&mut text, 0, program.evaluate(slots.as_flattened(), &mut program.scratch())?);
-    diagnostic::say("Synthetic data: a copy of 8 MiB, laid out as on an MI300X. No GPU was used.");
-    args.output.destination.write::<()>([""; 0], |sink| rows.write(sink, |deliver| deliver(&text)))
+    append_real(&mut text, value, undefined.as_bytes());
+    String::from_utf8_lossy(&text).into()
 }

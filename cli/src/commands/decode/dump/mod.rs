@@ -1,0 +1,228 @@
+//! Streams a dump through the programs of its passes.
+
+mod across_passes;
+mod printer;
+
+use super::{Args, decoders::Decoders};
+use crate::{diagnostic, ordered};
+use anyhow::{Result, ensure};
+use indicatif::ProgressBar;
+use printer::Printer;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use wavetally_formats::dump::{Block, BlockBuffer, Damage, Dump, Entry, FLUSH_BYTES, StoredRun};
+use wavetally_formats::rows::Rows;
+use wavetally_formats::text::for_terminal;
+
+/// Roughly the text of one job, which with the number of threads bounds the memory.
+const JOB_TEXT_BYTES: usize = 512 << 10;
+const MOST_BLOCKS_IN_A_JOB: usize = 16;
+
+/// What an entry takes besides its buffer, at the least.
+const ENTRY_BYTES: usize = 56;
+
+/// Smaller dumps are done before a bar could be read.
+const PROGRESS_FROM_BYTES: u64 = 64 << 20;
+
+const MOST_DAMAGE_SHOWN: usize = 10;
+
+/// What all threads share.
+struct Decoding<'a> {
+    args: &'a Args,
+    dump: &'a Dump,
+    decoders: Decoders,
+    rows: Rows,
+    longest_kernel: usize,
+    findings: Mutex<Findings>,
+}
+
+/// What the user must be told besides the values.
+#[derive(Default)]
+struct Findings {
+    damage: Vec<Damage>,
+    failures: u64,
+    first_failure: Option<(u64, String)>,
+    unknown: u64,
+    printed: bool,
+    unjoined: u64,
+    /// For each decoder and run, the passes that it holds.
+    passes: BTreeMap<(usize, u32), BTreeSet<usize>>,
+}
+
+/// Some blocks, or one of several equal shares of a block's entries.
+struct Job<'a> {
+    run: &'a StoredRun,
+    blocks: &'a [Block],
+    share: usize,
+    shares: usize,
+}
+
+pub fn decode(args: &Args, path: &Path) -> Result<()> {
+    let dump = Dump::open(path)?;
+    let decoders = Decoders::new(&dump, args)?;
+    let kernels = dump.runs().iter().flat_map(|run| run.kernels.values());
+    let longest_kernel = kernels.map(|kernel| kernel.name.len()).max().unwrap_or_default();
+    let rows = Rows::with_origins(args.output.format, &decoders.outputs(), longest_kernel);
+    let findings = Findings { damage: dump.damage().to_vec(), ..Findings::default() }.into();
+    let decoding = Decoding { args, dump: &dump, decoders, rows, longest_kernel, findings };
+    if dump.runs().iter().any(|run| run.run.synthetic) {
+        diagnostic::say("Synthetic data: a model made these counts, and no GPU.");
+    }
+
+    let inputs = args.catalog.files.iter().map(PathBuf::as_path).chain([path]);
+    args.output.destination.write(inputs, |sink| {
+        decoding.rows.write(sink, |deliver| {
+            decoding.within_passes(deliver)?;
+            decoding.across_passes(deliver)
+        })
+    })?;
+    decoding.with_findings(|findings| findings.tell(&dump, path))
+}
+
+impl<'a> Decoding<'a> {
+    fn with_findings<T>(&self, action: impl FnOnce(&mut Findings) -> T) -> T {
+        action(&mut self.findings.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn within_passes(&self, deliver: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let progress = self.progress();
+        let jobs = self.jobs().inspect(|job| {
+            progress
+                .inc(job.blocks.iter().map(|block| block.bytes).sum::<u64>() / job.shares as u64);
+        });
+        let new_worker = || {
+            let (mut printer, mut buffer) = (Printer::new(self), BlockBuffer::default());
+            move |job: Job<'a>, text: &mut Vec<u8>| self.work(&job, &mut printer, &mut buffer, text)
+        };
+        let outcome = ordered::run(jobs.map(Ok), new_worker, deliver);
+        progress.finish_and_clear();
+        outcome
+    }
+
+    fn work(
+        &self,
+        job: &Job<'_>,
+        printer: &mut Printer<'_>,
+        buffer: &mut BlockBuffer,
+        text: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (run, mut passes) = (job.run, BTreeSet::new());
+        for &block in job.blocks {
+            let entries = self.dump.entries(run, block, buffer);
+            let all = if job.shares > 1 { entries.clone().count() } else { usize::MAX };
+            let each = all.div_ceil(job.shares);
+            for entry in entries.skip(job.share * each).take(each) {
+                let Ok(Entry::Measurement(measurement)) = entry else {
+                    self.with_findings(|findings| findings.note(entry));
+                    continue;
+                };
+                let Some(place) = self.decoders.place(run, &measurement) else { continue };
+                let decoder = &self.decoders.all[place];
+                let (pass, buffer) =
+                    measurement.counts.map_or((0, &[][..]), |c| (c.pass, c.buffer));
+                if decoder.profile.joined().is_some() {
+                    passes.insert((place, pass));
+                }
+                let program =
+                    (decoder.first_program + pass, &decoder.profile.passes()[pass].metrics);
+                printer.print(
+                    text,
+                    program,
+                    (run, measurement.device),
+                    &measurement.header,
+                    buffer,
+                )?;
+            }
+        }
+        self.with_findings(|findings| {
+            findings.printed |= !text.is_empty();
+            for (place, pass) in passes {
+                findings.passes.entry((place, run.number)).or_default().insert(pass);
+            }
+        });
+        Ok(())
+    }
+
+    fn jobs(&self) -> impl Iterator<Item = Job<'a>> + use<'a> {
+        let programs = self.decoders.programs().enumerate();
+        let text_per_block = programs.map(|(position, compiled)| {
+            let entries = FLUSH_BYTES.div_ceil(compiled.program.buffer_bytes() + ENTRY_BYTES);
+            entries * self.rows.bytes_per_dispatch(position, self.longest_kernel)
+        });
+        let text_per_block = text_per_block.max().unwrap_or_default().max(1);
+        let shares = text_per_block.div_ceil(JOB_TEXT_BYTES).min(FLUSH_BYTES / ENTRY_BYTES);
+        let per_job = (JOB_TEXT_BYTES / text_per_block).clamp(1, MOST_BLOCKS_IN_A_JOB);
+        self.dump.runs().iter().flat_map(move |run| {
+            run.blocks.chunks(per_job).flat_map(move |blocks| {
+                (0..shares).map(move |share| Job { run, blocks, share, shares })
+            })
+        })
+    }
+
+    /// Hidden unless the work is long, and the rows do not go to the same terminal.
+    fn progress(&self) -> ProgressBar {
+        let blocks = self.dump.runs().iter().flat_map(|run| &run.blocks);
+        let bytes = blocks.map(|block| block.bytes).sum();
+        let rows_shown = self.args.output.destination.path.is_none() && io::stdout().is_terminal();
+        if bytes < PROGRESS_FROM_BYTES || rows_shown {
+            return ProgressBar::hidden();
+        }
+        let style = indicatif::ProgressStyle::with_template("{wide_bar} {percent}% {eta}");
+        style.into_iter().fold(ProgressBar::new(bytes), ProgressBar::with_style)
+    }
+}
+
+impl Findings {
+    fn note(&mut self, entry: Result<Entry<'_>, Damage>) {
+        match entry {
+            Err(damage) => self.damage.push(damage),
+            Ok(Entry::Failure { dispatch, message, .. }) => {
+                self.failures += 1;
+                if self.first_failure.as_ref().is_none_or(|(first, _)| dispatch.id < *first) {
+                    self.first_failure = Some((dispatch.id, for_terminal(message).into()));
+                }
+            }
+            Ok(Entry::Unknown) => self.unknown += 1,
+            Ok(_) => {}
+        }
+    }
+
+    /// Fails if anything was damaged, though all else has been written by now.
+    fn tell(&mut self, dump: &Dump, path: &Path) -> Result<()> {
+        let path = path.display();
+        if let Some((id, why)) = &self.first_failure {
+            let count = self.failures;
+            diagnostic::warn(format!(
+                "{count} dispatches were not measured; the first is {id}: {why}"
+            ));
+        }
+        if self.unknown > 0 {
+            let count = self.unknown;
+            diagnostic::warn(format!("{count} entries are of a newer kind; upgrade to read them"));
+        }
+        if self.unjoined > 0 {
+            let count = self.unjoined;
+            diagnostic::warn(format!(
+                "{count} rounds lack a pass, and so their cross-pass metrics"
+            ));
+        }
+        if !self.printed {
+            diagnostic::warn(format!("no measurement in {path} matches"));
+        }
+        if !dump.is_complete() {
+            diagnostic::warn(format!(
+                "{path} is incomplete: it was cut short, or its writer did not finish; every \
+                 record up to the last flush was read"
+            ));
+        }
+        self.damage.sort_by_key(|damage| damage.offset);
+        for damage in self.damage.iter().take(MOST_DAMAGE_SHOWN) {
+            diagnostic::warn(for_terminal(&damage.to_string()));
+        }
+        let places = self.damage.len();
+        ensure!(places == 0, "{path} is damaged in {places} places; all the rest was decoded");
+        Ok(())
+    }
+}
