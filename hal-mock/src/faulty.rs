@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 use wavetally_engine::collect::{
-    BufferId, Dispatch, Hal, HalError, HalErrorKind, Launch, Launcher, Packet, Packets, Queue,
-    Ticket, Timing,
+    BufferId, Dispatch, Hal, HalError, HalErrorKind, Launch, Launcher, Packet, Packets, PcSampler,
+    Queue, Streamer, Ticket, Timing, Tracer,
 };
 use wavetally_engine::{Counter, Device, Layout};
 
@@ -89,6 +89,18 @@ impl<H: Hal> Hal for Faulty<H> {
 
     fn release(&mut self, buffer: BufferId) {
         self.inner.release(buffer);
+    }
+
+    fn pc_sampler(&mut self) -> Option<&mut dyn PcSampler> {
+        self.inner.pc_sampler()
+    }
+
+    fn tracer(&mut self) -> Option<&mut dyn Tracer> {
+        self.inner.tracer()
+    }
+
+    fn streamer(&mut self) -> Option<&mut dyn Streamer> {
+        self.inner.streamer()
     }
 }
 

@@ -32,8 +32,10 @@ mod faulty;
 mod mock;
 mod model;
 mod replay;
+mod services;
 
 pub use faulty::{Faults, Faulty};
 pub use mock::{Counting, Mock, Source, Violation};
 pub use model::Model;
 pub use replay::{Capture, Replay};
+pub use services::Planted;

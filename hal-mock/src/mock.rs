@@ -1,16 +1,24 @@
 //! Counter registers, buffers and queues, which refuse whatever real ones would get wrong.
 
+use crate::services::{Planted, Services};
 use std::collections::{BTreeMap, VecDeque};
 use std::time::Duration;
 use wavetally_engine::collect::{
-    BufferId, Dispatch, Hal, HalError, HalErrorKind, Launch, Launcher, Packet, Packets, Queue,
-    Ticket, Timing,
+    BufferId, Dispatch, Hal, HalError, HalErrorKind, Launch, Launcher, Packet, Packets, PcSampler,
+    Queue, Streamer, Ticket, Timing, Tracer,
 };
 use wavetally_engine::{Counter, Device, Layout, SLOT_BYTES};
 
-const START: u8 = 1;
-const READ: u8 = 2;
-const STOP: u8 = 3;
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Operation {
+    Start = 1,
+    Read,
+    Stop,
+    StartTrace,
+    StopTrace,
+    StartStream,
+    StopStream,
+}
 
 /// A use of the mock that would give wrong counts, or corrupt memory, on a GPU.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -95,7 +103,7 @@ struct Buffer {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Owner {
+pub(crate) enum Owner {
     Launch(Ticket),
     PrivateQueue,
 }
@@ -104,6 +112,9 @@ enum Owner {
 /// GPU's until its completion has been reported.
 #[derive(Debug)]
 pub struct Mock<S> {
+    /// What PC sampling, thread trace and streaming will give.
+    pub planted: Planted,
+    pub(crate) services: Services,
     device: Device,
     source: S,
     buffers: BTreeMap<BufferId, Buffer>,
@@ -119,6 +130,8 @@ impl<S: Source> Mock<S> {
     /// An idle GPU.
     pub fn new(device: Device, source: S) -> Self {
         Self {
+            planted: Planted::default(),
+            services: Services::default(),
             device,
             source,
             buffers: BTreeMap::new(),
@@ -148,12 +161,12 @@ impl<S: Source> Mock<S> {
             None if !self.buffers.is_empty() => Err(Violation::Leaked(self.buffers.len())),
             None if self.counting.is_some() => Err(Violation::LeftOn("the counters were")),
             None if self.locked => Err(Violation::LeftOn("the profiler lock was")),
-            None => self.source.verify(),
+            None => self.services.verify().and_then(|()| self.source.verify()),
         }
     }
 
     /// Remembers a violation, in case the caller swallows the error.
-    fn checked<T>(
+    pub(crate) fn checked<T>(
         &mut self,
         action: impl FnOnce(&mut Self) -> Result<T, Violation>,
     ) -> Result<T, HalError> {
@@ -163,6 +176,11 @@ impl<S: Source> Mock<S> {
         })
     }
 
+    pub(crate) fn new_id(&mut self) -> BufferId {
+        self.prepared += 1;
+        BufferId(self.prepared)
+    }
+
     fn check_idle(&self, id: BufferId) -> Result<(), Violation> {
         let buffer = self.buffers.get(&id).ok_or(Violation::UnknownBuffer)?;
         buffer.owner.map_or(Ok(()), |_| Err(Violation::Busy))
@@ -170,19 +188,24 @@ impl<S: Source> Mock<S> {
 
     fn execute(&mut self, packets: &[Packet], owner: Owner) -> Result<(), Violation> {
         packets.iter().try_for_each(|packet| {
-            let (operation, id) = parse(packet);
+            let (operation, id) = parse(packet).ok_or(Violation::UnknownBuffer)?;
+            if !matches!(operation, Operation::Start | Operation::Read | Operation::Stop) {
+                return self.services.execute((operation, id), owner, &mut self.planted);
+            }
             let buffer = self.buffers.get_mut(&id).ok_or(Violation::UnknownBuffer)?;
             if *buffer.owner.get_or_insert(owner) != owner {
                 return Err(Violation::Busy);
             }
             match (operation, &self.counting) {
-                (START, None) => self.counting = Some(buffer.zeroed.clone()),
-                (START, Some(_)) => return Err(Violation::Order("start while counting")),
-                (READ, Some(counting)) => {
+                (Operation::Start, None) => self.counting = Some(buffer.zeroed.clone()),
+                (Operation::Start, Some(_)) => {
+                    return Err(Violation::Order("start while counting"));
+                }
+                (Operation::Read, Some(counting)) => {
                     Violation::unless_same(&counting.counters, &buffer.zeroed.counters)?;
                     buffer.bytes = counting.slots.iter().flat_map(|s| s.to_le_bytes()).collect();
                 }
-                (STOP, Some(_)) => self.counting = None,
+                (Operation::Stop, Some(_)) => self.counting = None,
                 _ => return Err(Violation::Order("read or stop without a start")),
             }
             Ok(())
@@ -190,19 +213,23 @@ impl<S: Source> Mock<S> {
     }
 
     fn hand_back(&mut self, owner: Owner) {
+        self.services.hand_back(owner);
         self.buffers.values_mut().for_each(|buffer| _ = buffer.owner.take_if(|o| *o == owner));
     }
 }
 
-fn packet(operation: u8, buffer: BufferId) -> Packet {
+pub(crate) fn packet(operation: Operation, buffer: BufferId) -> Packet {
     let mut bytes = [0; 64];
     bytes[8..16].copy_from_slice(&buffer.0.to_le_bytes());
-    bytes[16] = operation;
+    bytes[16] = operation as u8;
     Packet(bytes)
 }
 
-fn parse(Packet(bytes): &Packet) -> (u8, BufferId) {
-    (bytes[16], BufferId(u64::from_le_bytes(bytes.as_chunks().0[1])))
+fn parse(Packet(bytes): &Packet) -> Option<(Operation, BufferId)> {
+    use Operation::*;
+    let all = [Start, Read, Stop, StartTrace, StopTrace, StartStream, StopStream];
+    let operation = all.into_iter().find(|&operation| operation as u8 == bytes[16])?;
+    Some((operation, BufferId(u64::from_le_bytes(bytes.as_chunks().0[1]))))
 }
 
 impl<S: Source> Hal for Mock<S> {
@@ -219,12 +246,12 @@ impl<S: Source> Hal for Mock<S> {
             let expected = Layout::new(&mock.device, counters).ok();
             expected.filter(|expected| expected == layout).ok_or(Violation::Layout)
         })?;
-        self.prepared += 1;
-        let (id, bytes) = (BufferId(self.prepared), vec![0; layout.buffer_bytes()]);
+        let (id, bytes) = (self.new_id(), vec![0; layout.buffer_bytes()]);
         let slots = vec![0; bytes.len() / SLOT_BYTES];
         let zeroed = Counting { counters: counters.into(), layout: layout.clone(), slots };
         self.buffers.insert(id, Buffer { zeroed, bytes, owner: None });
-        let [start, read, stop] = [START, READ, STOP].map(|operation| packet(operation, id));
+        let [start, read, stop] = [Operation::Start, Operation::Read, Operation::Stop]
+            .map(|operation| packet(operation, id));
         Ok((id, Packets { start, read, stop }))
     }
 
@@ -236,6 +263,18 @@ impl<S: Source> Hal for Mock<S> {
     fn release(&mut self, buffer: BufferId) {
         let _ = self.checked(|mock| mock.check_idle(buffer));
         self.buffers.remove(&buffer);
+    }
+
+    fn pc_sampler(&mut self) -> Option<&mut dyn PcSampler> {
+        Some(self)
+    }
+
+    fn tracer(&mut self) -> Option<&mut dyn Tracer> {
+        Some(self)
+    }
+
+    fn streamer(&mut self) -> Option<&mut dyn Streamer> {
+        Some(self)
     }
 }
 

@@ -3,82 +3,15 @@
 use super::buffers::{Lease, Profiles};
 use super::device_wide::Running;
 use super::{
-    CollectError, Counts, Dispatch, Failure, Flags, Hal, Header, Packet, Profile, Record, Scope,
-    Service, Timing,
+    BufferId, Choice, CollectError, Counts, Dispatch, Failure, Flags, Hal, Header, Launch, Measure,
+    Outcome, Packet, Passes, PcDecoder, Profile, ProfileId, Record, Scope, Service, Ticket, Timing,
+    Trace,
 };
+use super::{pc::Sampling, stream::Streaming, trace::Tracing};
 use alloc::{sync::Arc, vec::Vec};
 
 /// Dispatches that one collector follows at once.
 pub const MOST_IN_FLIGHT: usize = 1 << 16;
-
-/// A profile within one [`Collector`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ProfileId(pub usize);
-
-/// Which of a profile's passes to count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Passes {
-    /// This one, as when the program is run once for each.
-    Only(usize),
-    /// Each in turn, over successive dispatches of a kernel or successive samples.
-    Rotate,
-}
-
-impl Passes {
-    pub(super) fn fixed(self) -> Option<usize> {
-        match self {
-            Self::Only(pass) => Some(pass),
-            Self::Rotate => None,
-        }
-    }
-}
-
-/// What to measure of one dispatch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Measure {
-    /// Its times alone.
-    Time,
-    /// Its times and counters.
-    Counters(ProfileId, Passes),
-}
-
-/// The answer of a dispatch callback.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Choice {
-    /// What to measure.
-    pub measure: Measure,
-    /// Comes back in the record.
-    pub user_data: u64,
-}
-
-/// Names a dispatch in flight. It fits the argument of a completion handler.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Ticket(pub u64);
-
-/// What to put in the queue around one dispatch.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Launch {
-    /// For [`Collector::complete`], once the last packet has run, or [`Collector::cancel`].
-    pub ticket: Ticket,
-    /// Packets that go before the dispatch.
-    pub before: heapless::Vec<Packet, 1>,
-    /// Packets that go after it, each behind a barrier.
-    pub after: heapless::Vec<Packet, 2>,
-    /// Set if no other exclusive launch may run on the device between the first and last packet.
-    pub exclusive: bool,
-}
-
-/// How a dispatch ended.
-#[derive(Debug)]
-pub enum Outcome<'a> {
-    /// It was measured.
-    Record(Record<'a>),
-    /// It ran, but its counts could not be read.
-    Failure(Failure),
-    /// It had been given up, and reported then. Its buffer is free again.
-    Late,
-}
 
 #[derive(Debug)]
 #[expect(clippy::large_enum_variant, reason = "a box would be an allocation for each dispatch")]
@@ -87,12 +20,13 @@ enum Work {
     Serial(Lease),
     /// Reads before and after.
     Concurrent([Lease; 2]),
+    Trace(BufferId, [Packet; 2]),
 }
 
 impl Work {
     fn leases(&self) -> &[Lease] {
         match self {
-            Self::Time => &[],
+            Self::Time | Self::Trace(..) => &[],
             Self::Serial(lease) => core::slice::from_ref(lease),
             Self::Concurrent(leases) => leases,
         }
@@ -100,7 +34,7 @@ impl Work {
 }
 
 #[derive(Debug)]
-struct Flight {
+pub(super) struct Flight {
     ticket: Ticket,
     dispatch: Dispatch,
     user_data: u64,
@@ -110,6 +44,14 @@ struct Flight {
 }
 
 impl Flight {
+    fn header(&self, timing: Timing) -> Header {
+        let Self { dispatch, user_data, round, .. } = *self;
+        let (start_ns, end_ns) = timing.repaired(dispatch.enqueued_ns);
+        let flags =
+            Flags::TIME_REPAIRED.when((start_ns, end_ns) != (timing.start_ns, timing.end_ns));
+        Header { dispatch: Some(dispatch), round, user_data, start_ns, end_ns, flags }
+    }
+
     fn failure(&self, error: CollectError) -> Failure {
         Failure { dispatch: self.dispatch, user_data: self.user_data, error }
     }
@@ -124,7 +66,11 @@ pub struct Collector<H: Hal> {
     pub(super) hal: H,
     pub(super) profiles: Profiles,
     pub(super) running: Option<Running>,
-    flights: Vec<Option<Flight>>,
+    pub(super) sampling: Option<Sampling>,
+    pub(super) pc_decoder: PcDecoder,
+    pub(super) tracing: Option<Tracing>,
+    pub(super) streaming: Option<Streaming>,
+    pub(super) flights: Vec<Option<Flight>>,
     vacant: Vec<usize>,
     tickets: u64,
     /// Flights that hold buffers, given up or not.
@@ -136,7 +82,20 @@ impl<H: Hal> Collector<H> {
     /// A collector with no profiles.
     pub fn new(hal: H) -> Self {
         let (flights, vacant, profiles) = Default::default();
-        Self { hal, profiles, running: None, flights, vacant, tickets: 0, counting: 0, given_up: 0 }
+        Self {
+            pc_decoder: PcDecoder::new(hal.device()),
+            hal,
+            profiles,
+            running: None,
+            sampling: None,
+            tracing: None,
+            streaming: None,
+            flights,
+            vacant,
+            tickets: 0,
+            counting: 0,
+            given_up: 0,
+        }
     }
 
     /// The backend.
@@ -185,12 +144,16 @@ impl<H: Hal> Collector<H> {
         }
         let (work, round) = match choice.measure {
             Measure::Time => (Work::Time, 0),
+            Measure::Trace => {
+                self.prepare_trace().map(|(id, packets)| (Work::Trace(id, packets), 0))?
+            }
             Measure::Counters(profile, passes) => self.lease_for(dispatch, profile, passes)?,
         };
         self.tickets += 1;
         let ticket = Ticket(self.tickets * MOST_IN_FLIGHT as u64 + slot as u64);
         let (before, after) = match &work {
             Work::Time => Default::default(),
+            Work::Trace(_, [start, stop]) => ([*start].into(), [*stop].into()),
             Work::Serial(Lease { packets, .. }) => {
                 ([packets.start].into(), [packets.read, packets.stop].into())
             }
@@ -198,7 +161,7 @@ impl<H: Hal> Collector<H> {
                 ([first.packets.read].into(), [last.packets.read].into())
             }
         };
-        let exclusive = matches!(work, Work::Serial(_));
+        let exclusive = matches!(work, Work::Serial(_) | Work::Trace(..));
         self.counting += usize::from(!work.leases().is_empty());
         if self.vacant.pop().is_none() {
             self.flights.push(None);
@@ -233,10 +196,15 @@ impl<H: Hal> Collector<H> {
 
     /// Refuses `wanted` while another service has the hardware.
     pub(super) fn admit(&self, wanted: Service) -> Result<(), CollectError> {
-        let active = match (&self.running, self.counting) {
-            (Some(_), _) => Service::DeviceCounting,
-            (None, 1..) => Service::DispatchCounting,
-            (None, 0) => return Ok(()),
+        let services = [
+            (self.running.is_some(), Service::DeviceCounting),
+            (self.counting > 0, Service::DispatchCounting),
+            (self.sampling.is_some(), Service::PcSampling),
+            (self.tracing.is_some(), Service::ThreadTrace),
+            (self.streaming.is_some(), Service::Streaming),
+        ];
+        let Some((_, active)) = services.into_iter().find(|&(is_on, _)| is_on) else {
+            return Ok(());
         };
         match wanted {
             _ if wanted != active => Err(CollectError::Conflict { wanted, active }),
@@ -252,27 +220,28 @@ impl<H: Hal> Collector<H> {
         timing: Timing,
     ) -> Result<Outcome<'_>, CollectError> {
         let flight = self.land(ticket)?;
-        if flight.given_up {
-            return Ok(Outcome::Late);
-        }
-        let (start_ns, end_ns) = timing.repaired(flight.dispatch.enqueued_ns);
-        let repaired = (start_ns, end_ns) != (timing.start_ns, timing.end_ns);
-        let Flight { dispatch, user_data, round, .. } = flight;
-        Ok(match self.read_counts(&flight.work) {
-            Ok((counts, flags)) => {
-                let flags = flags | Flags::TIME_REPAIRED.when(repaired);
-                let dispatch = Some(dispatch);
-                let header = Header { dispatch, round, user_data, start_ns, end_ns, flags };
-                Outcome::Record(Record { header, counts })
+        let header = flight.header(timing);
+        let outcome = match flight.work {
+            Work::Trace(buffer, _) => {
+                let data = (!flight.given_up).then(|| self.read_trace(buffer)).transpose();
+                self.release_trace(buffer);
+                data.map(|data| {
+                    data.map_or(Outcome::Late, |data| Outcome::Trace(Trace { header, data }))
+                })
             }
-            Err(error) => Outcome::Failure(flight.failure(error)),
-        })
+            _ if flight.given_up => Ok(Outcome::Late),
+            _ => self.read_counts(&flight.work).map(|(counts, flags)| {
+                let header = Header { flags: flags | header.flags, ..header };
+                Outcome::Record(Record { header, counts })
+            }),
+        };
+        Ok(outcome.unwrap_or_else(|error| Outcome::Failure(flight.failure(error))))
     }
 
     fn read_counts(&mut self, work: &Work) -> Result<(Option<Counts<'_>>, Flags), CollectError> {
         let Self { hal, profiles, running, .. } = self;
         let (lease, buffer, flags) = match work {
-            Work::Time => return Ok((None, Flags::default())),
+            Work::Time | Work::Trace(..) => return Ok((None, Flags::default())),
             Work::Serial(lease) => (lease, profiles.results(lease, hal)?, Flags::default()),
             Work::Concurrent([first, last]) => {
                 let running = running.as_mut();
@@ -292,11 +261,22 @@ impl<H: Hal> Collector<H> {
 
     /// Takes back a launch of which no packet ran or ever will.
     pub fn cancel(&mut self, ticket: Ticket) -> Result<(), CollectError> {
-        self.land(ticket).map(drop)
+        if let Work::Trace(buffer, _) = self.land(ticket)?.work {
+            self.release_trace(buffer);
+        }
+        Ok(())
+    }
+
+    pub(super) fn flying(&self, ticket: Ticket) -> Option<&Dispatch> {
+        Self::find(&self.flights, ticket).map(|flight| &flight.dispatch)
+    }
+
+    pub(super) fn find(flights: &[Option<Flight>], ticket: Ticket) -> Option<&Flight> {
+        flights.get(ticket.slot())?.as_ref().filter(|flight| flight.ticket == ticket)
     }
 
     fn land(&mut self, ticket: Ticket) -> Result<Flight, CollectError> {
-        let slot = (ticket.0 % MOST_IN_FLIGHT as u64) as usize;
+        let slot = ticket.slot();
         let flight = self.flights.get_mut(slot).and_then(|f| f.take_if(|f| f.ticket == ticket));
         let flight = flight.ok_or(CollectError::UnknownTicket)?;
         self.vacant.push(slot);
@@ -320,7 +300,7 @@ impl<H: Hal> Collector<H> {
     pub fn device_lost(&mut self, error: &CollectError, report: impl FnMut(Failure)) {
         self.give_up(error, report);
         let tickets: Vec<_> = self.flights.iter().flatten().map(|flight| flight.ticket).collect();
-        tickets.into_iter().for_each(|ticket| drop(self.land(ticket)));
+        tickets.into_iter().for_each(|ticket| drop(self.cancel(ticket)));
     }
 
     /// Frees every buffer that the GPU is done with, as dropping the collector does.

@@ -2,7 +2,11 @@
 
 use super::Dispatch;
 use crate::{EvaluateError, MetricError, PassError, PlanError};
-use alloc::{boxed::Box, string::String, sync::Arc};
+use alloc::{
+    boxed::Box,
+    string::{String, ToString},
+    sync::Arc,
+};
 use core::{error::Error, fmt};
 
 /// All that the engine needs to know of a backend's error.
@@ -65,6 +69,27 @@ pub enum Service {
     DispatchCounting,
     /// Counters left running, for device-wide samples or concurrent dispatches.
     DeviceCounting,
+    /// Samples of where waves are.
+    PcSampling,
+    /// Traces of every instruction of some waves.
+    ThreadTrace,
+    /// Counters that the hardware samples at a fixed rate.
+    Streaming,
+}
+
+impl Service {
+    pub(super) fn not_in_backend(self) -> CollectError {
+        CollectError::NotSupported(self, "its backend or libraries lack it; upgrade ROCm".into())
+    }
+
+    /// A backend's refusal to start the service, as the error that a caller can act on.
+    pub(super) fn refused(self, error: HalError) -> CollectError {
+        match error.kind {
+            HalErrorKind::Unsupported => CollectError::NotSupported(self, error.to_string()),
+            HalErrorKind::Busy => CollectError::Busy(self, error),
+            _ => error.into(),
+        }
+    }
 }
 
 impl fmt::Display for Service {
@@ -72,6 +97,9 @@ impl fmt::Display for Service {
         f.write_str(match self {
             Self::DispatchCounting => "per-dispatch counting",
             Self::DeviceCounting => "device-wide counting",
+            Self::PcSampling => "PC sampling",
+            Self::ThreadTrace => "thread trace",
+            Self::Streaming => "counter streaming",
         })
     }
 }
@@ -147,6 +175,32 @@ pub enum CollectError {
     /// An earlier call timed out, so the counters are in an unknown state.
     #[error("an earlier read of the counters did not finish; stop counting and start again")]
     Stalled,
+    /// [`PcSettings::opted_in`](super::PcSettings::opted_in) is not set.
+    #[error("PC sampling can freeze the machine until it is power-cycled; opt in to use it")]
+    NotOptedIn,
+    /// The device, its driver or the backend cannot do this, for the reason given.
+    #[error("{0} is not supported on this device: {1}")]
+    NotSupported(Service, String),
+    /// The device is already sampling for someone else, who has fixed the interval.
+    #[error(
+        "the PC sampling configuration is locked by another session; use its interval, {interval}"
+    )]
+    ConfigurationLocked {
+        /// The only interval on offer.
+        interval: u64,
+    },
+    /// No GPU has this number. Whatever picks among collectors reports it.
+    #[error("there is no GPU agent {0}; list the agents to see their numbers")]
+    UnknownAgent(u64),
+    /// A debugger or another profiler holds the hardware.
+    #[error("{0} is busy ({1}); end the debugger or profiler that holds it")]
+    Busy(Service, HalError),
+    /// The settings are wrong, in the way given.
+    #[error("bad settings for {0}: {1}")]
+    Invalid(Service, String),
+    /// Traced dispatches are in flight, or [`MOST_TRACE_BYTES`](super::MOST_TRACE_BYTES) of them.
+    #[error("earlier thread traces are in flight; wait for them, or trace fewer dispatches")]
+    TracesInFlight,
 }
 
 /// A dispatch that will have no record.

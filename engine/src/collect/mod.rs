@@ -7,6 +7,8 @@
 //! - With a [`Launcher`], [`Collector::dispatch`], [`poll`](Collector::poll) and
 //!   [`wait`](Collector::wait) do that, and call a [`Tool`].
 //! - With a [`Queue`], [`Collector::start`] and [`sample`](Collector::sample) count device-wide.
+//! - [`Collector::start_pc_sampling`], [`start_tracing`](Collector::start_tracing) and
+//!   [`start_stream`](Collector::start_stream) start the other services, one at a time.
 
 mod buffered;
 mod buffers;
@@ -17,9 +19,13 @@ mod error;
 mod filter;
 mod hal;
 mod join;
+mod launch;
+mod pc;
 mod profile;
 mod record;
+mod stream;
 mod tool;
+mod trace;
 
 pub use buffered::RecordBuffer;
 pub use collector::*;
@@ -28,6 +34,10 @@ pub use error::*;
 pub use filter::*;
 pub use hal::*;
 pub use join::*;
+pub use launch::*;
+pub use pc::*;
 pub use profile::*;
 pub use record::*;
+pub use stream::*;
 pub use tool::Tool;
+pub use trace::*;

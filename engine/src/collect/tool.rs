@@ -2,7 +2,7 @@
 
 use super::{
     Choice, CollectError, Collector, Dispatch, Failure, HalError, HalErrorKind, Kernel, Launcher,
-    Outcome, Record,
+    Outcome, Record, Trace,
 };
 use core::time::Duration;
 
@@ -16,6 +16,9 @@ pub trait Tool {
 
     /// Learns that a dispatch will have no record.
     fn failure(&mut self, failure: Failure);
+
+    /// Takes a thread trace, if it chose any.
+    fn trace(&mut self, _trace: Trace) {}
 }
 
 impl Outcome<'_> {
@@ -24,6 +27,7 @@ impl Outcome<'_> {
         match self {
             Self::Record(record) => tool.record(&record),
             Self::Failure(failure) => tool.failure(failure),
+            Self::Trace(trace) => tool.trace(trace),
             Self::Late => {}
         }
     }

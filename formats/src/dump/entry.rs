@@ -1,8 +1,8 @@
 //! The things that a run recorded, and their fields.
 
 use super::fields::{self, Take};
-use super::{DeviceId, StoredProfile, StoredRun};
-use wavetally_engine::collect::{Dispatch, Failure, Flags, Header, Record};
+use super::{DeviceId, Piece, StoredProfile, StoredRun, StoredSamples, StreamId, tracing};
+use wavetally_engine::collect::{CodeObject, Dispatch, Failure, Flags, Header, Record};
 
 const DISPATCH: u16 = 1;
 const SAMPLE: u16 = 2;
@@ -48,6 +48,46 @@ pub enum Entry<'a> {
         /// The error's message.
         message: &'a str,
     },
+    /// PC samples.
+    PcSamples {
+        /// The GPU.
+        device: DeviceId,
+        /// The samples.
+        samples: StoredSamples<'a>,
+        /// Samples that were dropped before these.
+        lost: u64,
+    },
+    /// Part of the ELF file of a code object.
+    CodeObject {
+        /// The GPU.
+        device: DeviceId,
+        /// Where it was loaded.
+        object: CodeObject,
+        /// The bytes.
+        piece: Piece<'a>,
+    },
+    /// Part of one shader engine's thread trace. The dispatch also has a [`Measurement`].
+    Trace {
+        /// The GPU.
+        device: DeviceId,
+        /// The dispatch.
+        dispatch: Dispatch,
+        /// Counted across XCCs.
+        shader_engine: u32,
+        /// Set if some engine's buffer filled up.
+        truncated: bool,
+        /// The bytes.
+        piece: Piece<'a>,
+    },
+    /// Part of a counter stream. Its total is that of the stream so far.
+    Stream {
+        /// Its key in [`StoredRun::streams`].
+        stream: StreamId,
+        /// Set if the driver dropped data in or around these bytes.
+        lost: bool,
+        /// The bytes.
+        piece: Piece<'a>,
+    },
     /// Something that a later version of wavetally added.
     Unknown,
 }
@@ -85,7 +125,7 @@ pub(super) fn take<'a>(block: &mut &'a [u8], run: &'a StoredRun) -> Option<Entry
             dispatch: fields.dispatch()?,
             message: str::from_utf8(data).ok()?,
         },
-        _ => Entry::Unknown,
+        _ => tracing::take(kind, fields, data, run)?,
     })
 }
 

@@ -27,7 +27,7 @@ pub fn split<'a>(block: &mut &'a [u8]) -> Option<(u16, Take<'a>, &'a [u8])> {
     Some((prefix as u16, Take(fields), data))
 }
 
-pub struct Put<'a>(&'a mut Vec<u8>);
+pub struct Put<'a>(pub &'a mut Vec<u8>);
 
 impl Put<'_> {
     pub fn u32s<const N: usize>(&mut self, values: [u32; N]) {

@@ -13,6 +13,7 @@ mod fields;
 mod read;
 mod recording;
 mod run;
+mod tracing;
 mod write;
 
 pub use container::MOST_BLOCK_BYTES;
@@ -20,5 +21,6 @@ pub use entry::{Entry, Measurement, StoredCounts};
 pub use error::{Damage, DumpError};
 pub use read::{BlockBuffer, Dump};
 pub use recording::Recording;
-pub use run::{Block, DeviceId, Run, StoredProfile, StoredRun};
+pub use run::{Block, DeviceId, Run, StoredProfile, StoredRun, StoredStream, StreamId};
+pub use tracing::{Piece, StoredSamples};
 pub use write::{DumpOptions, DumpWriter, Existing, FLUSH_BYTES, FLUSH_INTERVAL};

@@ -1,7 +1,7 @@
 //! Writes a dump from any backend.
 
 use super::{DeviceId, DumpWriter};
-use wavetally_engine::collect::{Choice, Dispatch, Failure, Kernel, Record, Tool};
+use wavetally_engine::collect::{Choice, Dispatch, Failure, Kernel, Record, Tool, Trace};
 
 /// A [`Tool`] that writes down all that passes through it to another.
 ///
@@ -28,5 +28,10 @@ impl<T: Tool + ?Sized> Tool for Recording<'_, T> {
     fn failure(&mut self, failure: Failure) {
         let _ = self.writer.failure(self.device, &failure);
         self.tool.failure(failure);
+    }
+
+    fn trace(&mut self, trace: Trace) {
+        let _ = self.writer.trace(self.device, &trace);
+        self.tool.trace(trace);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Damage;
 use std::collections::BTreeMap;
-use wavetally_engine::collect::Kernel;
+use wavetally_engine::collect::{Kernel, StreamSettings};
 use wavetally_engine::{Counter, Definition, Device, Layout};
 
 /// One execution of one process.
@@ -37,6 +37,19 @@ pub struct StoredProfile {
     pub passes: Vec<(Vec<Counter>, Layout)>,
 }
 
+/// A counter stream within one run, counted from 0 in the order added.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StreamId(pub u32);
+
+/// A counter stream as it was set up.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredStream {
+    /// The GPU that streamed it.
+    pub device: DeviceId,
+    /// What it holds.
+    pub settings: StreamSettings,
+}
+
 /// A stretch of the file that holds entries, under one checksum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Block {
@@ -65,6 +78,8 @@ pub struct StoredRun {
     pub kernels: BTreeMap<u64, Kernel>,
     /// What it counted.
     pub profiles: BTreeMap<u32, StoredProfile>,
+    /// What it streamed.
+    pub streams: BTreeMap<StreamId, StoredStream>,
     /// Its entries, in the order written.
     pub blocks: Vec<Block>,
     /// Unset if the writer was cut off, so that the last records may be missing.

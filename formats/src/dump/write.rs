@@ -48,6 +48,8 @@ pub(super) struct State {
     pub entries: Vec<u8>,
     payload: Vec<u8>,
     devices: u32,
+    /// The bytes so far of each stream.
+    pub streams: Vec<u64>,
     kernels: HashSet<u64>,
     /// By device and address, which stays unique since the profile is kept.
     profiles: HashMap<(DeviceId, usize), (u32, Arc<Profile>)>,
@@ -76,7 +78,7 @@ impl State {
         if self.entries.len() >= FLUSH_BYTES { self.flush() } else { Ok(()) }
     }
 
-    pub fn profile_id(&mut self, device: DeviceId, profile: &Arc<Profile>) -> u32 {
+    fn profile_id(&mut self, device: DeviceId, profile: &Arc<Profile>) -> u32 {
         let next = self.profiles.len() as u32;
         let known = self.profiles.entry((device, Arc::as_ptr(profile).addr()));
         let describe = || {
@@ -122,6 +124,7 @@ impl DumpWriter {
             entries: Vec::new(),
             payload: Vec::new(),
             devices: 0,
+            streams: Vec::new(),
             kernels: HashSet::new(),
             profiles: HashMap::new(),
             closed: None,

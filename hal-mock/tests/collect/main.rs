@@ -7,4 +7,6 @@ mod dump;
 mod dump_damage;
 mod faults;
 mod model;
+mod pc_sampling;
 mod rig;
+mod tracing;

@@ -114,11 +114,18 @@ pub struct Keeper {
     pub filter: Filter,
     pub records: Vec<Kept>,
     pub failures: Vec<Failure>,
+    pub traces: Vec<Trace>,
 }
 
 impl Keeper {
     pub fn new(measure: Measure) -> Self {
-        Self { measure, filter: Filter::default(), records: vec![], failures: vec![] }
+        Self {
+            measure,
+            filter: Filter::default(),
+            records: vec![],
+            failures: vec![],
+            traces: vec![],
+        }
     }
 
     pub fn counting(profile: ProfileId) -> Self {
@@ -138,6 +145,10 @@ impl Tool for Keeper {
 
     fn failure(&mut self, failure: Failure) {
         self.failures.push(failure);
+    }
+
+    fn trace(&mut self, trace: Trace) {
+        self.traces.push(trace);
     }
 }
 

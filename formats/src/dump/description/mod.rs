@@ -3,6 +3,7 @@
 
 mod device;
 mod profile;
+mod stream;
 
 use super::{DeviceId, Run, StoredRun};
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use wavetally_engine::collect::Kernel;
 
 pub use device::DeviceItem;
 pub use profile::ProfileItem;
+pub use stream::StreamItem;
 
 /// The format version that is written, and the newest that is read.
 pub const VERSION: u32 = 1;
@@ -50,6 +52,7 @@ pub enum Item {
         sgprs: u32,
     },
     Profile(ProfileItem),
+    Stream(StreamItem),
     End,
     #[serde(other)]
     Unknown,
@@ -86,6 +89,11 @@ impl Item {
                 let profile = profile.restore()?;
                 run.devices.get(&profile.device).ok_or("a profile's device is not described")?;
                 run.profiles.insert(profile.id, profile);
+            }
+            Self::Stream(stream) => {
+                let (id, stream) = stream.restore();
+                run.devices.get(&stream.device).ok_or("a stream's device is not described")?;
+                run.streams.insert(id, stream);
             }
             Self::End => run.finished = true,
             Self::Unknown => {}

@@ -92,7 +92,7 @@ impl PassItem {
 }
 
 #[derive(Serialize, Deserialize)]
-struct CounterItem {
+pub struct CounterItem {
     name: String,
     block: u32,
     event: u32,
@@ -107,7 +107,7 @@ enum ResolutionItem {
 }
 
 impl CounterItem {
-    fn new(Counter { event, name }: &Counter) -> Self {
+    pub fn new(Counter { event, name }: &Counter) -> Self {
         let accumulate = event.accumulate.map(|resolution| match resolution {
             Resolution::Low => ResolutionItem::Low,
             Resolution::High => ResolutionItem::High,
@@ -115,7 +115,7 @@ impl CounterItem {
         Self { name: name.clone(), block: event.block.0, event: event.number, accumulate }
     }
 
-    fn restore(self) -> Counter {
+    pub fn restore(self) -> Counter {
         let accumulate = self.accumulate.map(|resolution| match resolution {
             ResolutionItem::Low => Resolution::Low,
             ResolutionItem::High => Resolution::High,
