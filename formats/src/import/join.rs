@@ -4,7 +4,7 @@
 
 use super::model::Shared;
 use super::source::Source;
-use super::{Dispatch, ImportError, Record};
+use super::{Dispatch, ImportError, Launch, Record};
 use hashbrown::HashMap;
 use std::collections::{BTreeMap, VecDeque};
 
@@ -141,14 +141,11 @@ fn mismatch(kernel: &str, kind: Kind, passes: &[Pass], queues: &[Queue]) -> Stri
     let describe = |found: Option<(&String, u64)>| {
         found.map(|(name, seen)| format!("{seen} in {name}")).unwrap_or_default()
     };
-    let [grid, workgroup] = [kind.grid, kind.workgroup].map(|size| match size {
-        [x, 1, 1] => x.to_string(),
-        [x, y, z] => format!("{x}x{y}x{z}"),
-    });
+    let launch = Launch { grid: kind.grid, workgroup: kind.workgroup, ..Launch::default() };
     format!(
-        "unmatched dispatches: the passes do not match for {kernel:.100} (grid {grid}, workgroup \
-         {workgroup}), which has {} but {}; a value that needs several passes leaves out the \
-         last of them, and may pair the wrong ones",
+        "unmatched dispatches: the passes do not match for {kernel:.100} ({launch}), which has {} \
+         but {}; a value that needs several passes leaves out the last of them, and may pair the \
+         wrong ones",
         describe(counts().min_by_key(|count| std::cmp::Reverse(count.1))),
         describe(counts().min_by_key(|count| count.1)),
     )

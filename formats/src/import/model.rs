@@ -3,7 +3,7 @@
 use super::gpu::Agent;
 use super::{Cause, Columns, Gpu, MAX_COLUMN_SETS, MAX_VALUES};
 use hashbrown::HashMap;
-use std::path::Path;
+use std::{fmt, path::Path};
 
 /// How a kernel was launched.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -14,6 +14,16 @@ pub struct Launch {
     pub workgroup: [u64; 3],
     /// LDS bytes, scratch bytes, VGPRs, accumulation VGPRs and SGPRs; NaN if not recorded.
     pub(super) resources: [f64; 5],
+}
+
+impl fmt::Display for Launch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [grid, workgroup] = [self.grid, self.workgroup].map(|size| match size {
+            [x, 1, 1] => x.to_string(),
+            [x, y, z] => format!("{x}x{y}x{z}"),
+        });
+        write!(f, "grid {grid}, workgroup {workgroup}")
+    }
 }
 
 /// One dispatch, as one file has it.
