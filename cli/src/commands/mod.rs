@@ -1,5 +1,6 @@
 //! One module for each subcommand.
 
+mod analyse;
 mod check;
 mod decode;
 mod demo;
@@ -16,6 +17,9 @@ pub enum Command {
 
     /// List the counters and metrics of a device
     List(list::Args),
+
+    #[command(flatten)]
+    Analyse(analyse::Command),
 
     /// Show a metric's formula, expansion, counters and shape
     Explain(explain::Args),
@@ -34,6 +38,7 @@ impl Command {
         match self {
             Self::Demo(args) => demo::run(&args)?,
             Self::List(args) => list::run(&args)?,
+            Self::Analyse(command) => return command.run(),
             Self::Explain(args) => explain::run(&args)?,
             Self::Check(args) => return check::run(&args),
             Self::Plan(args) => plan::run(&args)?,

@@ -1,0 +1,138 @@
+//! How each metric of a query is computed for dispatches that have certain columns.
+
+use crate::channels::Channels;
+use crate::choose::{Binding, Chooser, Lack};
+use crate::inventory::Inventory;
+use crate::limit::HEADLINES;
+use crate::query::{Query, Request, Role, Split};
+use crate::setup::{Model, Setup};
+use crate::sum::Bench;
+use crate::truths::TRUTHS;
+use std::sync::Arc;
+use wavetally_engine::{Catalog, DURATION_NS, Dim};
+use wavetally_formats::import::Columns;
+
+/// A file with no more columns than this shows them all, unless metrics are asked for.
+const FEW_COLUMNS: usize = 24;
+
+pub struct Plan {
+    pub setup: Arc<Setup>,
+    pub bound: Vec<(Request, Binding)>,
+    pub lacking: Vec<(Request, Lack)>,
+    pub channels: Channels,
+}
+
+/// The models of `setup` that know the most of the columns, with what each makes of them.
+pub fn plausible<'a>(setup: &'a Setup, records: &[&Columns]) -> Vec<(&'a Model, Inventory)> {
+    let mut all: Vec<_> = setup.models.iter().map(|m| (m, Inventory::new(m, records))).collect();
+    let most = all.iter().map(|(_, inventory)| inventory.known).max();
+    all.retain(|(_, inventory)| Some(inventory.known) == most);
+    all
+}
+
+impl Plan {
+    pub fn new(setup: Arc<Setup>, query: &Query, records: &[&Columns]) -> Self {
+        let models = plausible(&setup, records);
+        let mut choosers: Vec<_> = (models.iter())
+            .map(|(model, inventory)| Chooser::new(model, inventory, records, query.options))
+            .collect();
+        let (model, inventory) = &models[0];
+        let archs: Vec<_> = models.iter().map(|(model, _)| &*model.device.arch).collect();
+        let mut requests = shown(query, &setup, &model.catalog, inventory);
+        requests.extend(hidden(query, &archs));
+        let (mut bound, mut lacking) = (Vec::new(), Vec::new());
+        for request in requests {
+            match agreed(choosers.iter_mut().map(|chooser| chooser.choose(&request)).collect()) {
+                Ok(binding) => bound.push((request, binding)),
+                Err(lack) => lacking.push((request, lack)),
+            }
+        }
+        let channels = setup.basis.device.as_ref().map(|_| Channels::new(inventory));
+        Self { setup: setup.clone(), bound, lacking, channels: channels.unwrap_or_default() }
+    }
+}
+
+fn shown(query: &Query, setup: &Setup, catalog: &Catalog, inventory: &Inventory) -> Vec<Request> {
+    let request = |role, position, text: &str| Request {
+        role,
+        position,
+        text: text.into(),
+        split: query.split,
+        per: query.per,
+        truth: None,
+    };
+    let listed = |role, texts: Vec<String>| -> Vec<_> {
+        texts.iter().enumerate().map(|(position, text)| request(role, position, text)).collect()
+    };
+    if !query.metrics.is_empty() {
+        return listed(Role::Asked, catalog.expand_presets(&query.metrics));
+    }
+    let mut headlines = vec![DURATION_NS.to_owned()];
+    headlines.extend(HEADLINES.iter().map(|&name| name.into()));
+    let is_sliced = query.split.slices(Dim::XCC);
+    headlines.retain(|name| !is_sliced || name != DURATION_NS);
+    let mut columns = match &setup.basis.recorded {
+        Some(recorded) if !recorded.metrics.is_empty() => recorded.metrics.clone(),
+        _ if is_sliced => inventory.held.iter().map(|held| held.counter.name.clone()).collect(),
+        _ if inventory.names.len() <= FEW_COLUMNS => inventory.names.clone(),
+        _ => Vec::new(),
+    };
+    columns.retain(|name| !headlines.contains(name));
+    columns.sort_unstable();
+    columns.dedup();
+    let mut requests = listed(Role::Headline, headlines);
+    requests.extend(columns.iter().map(|name| request(Role::Column, 0, name)));
+    requests
+}
+
+fn hidden(query: &Query, archs: &[&str]) -> impl Iterator<Item = Request> {
+    let request = |role, position, text: &str, split, truth| Request {
+        role,
+        position,
+        text: text.into(),
+        split,
+        per: None,
+        truth,
+    };
+    let extras = (query.extras.iter().enumerate())
+        .map(move |(position, (text, split))| request(Role::Extra, position, text, *split, None));
+    let truths = (TRUTHS.iter().enumerate())
+        .filter(|(_, truth)| archs.iter().all(|arch| arch.starts_with(truth.arch)))
+        .map(move |(at, truth)| request(Role::Truth, at, truth.ratio, Split::Whole, Some(truth)));
+    extras.chain(truths)
+}
+
+/// The first outcome, if every device that knows the metric would compute the same value.
+fn agreed(mut outcomes: Vec<Result<Binding, Lack>>) -> Result<Binding, Lack> {
+    let is_faulty = |outcome: &Result<_, _>| matches!(outcome, Err(Lack::Faulty(_)));
+    if !outcomes.iter().all(is_faulty) {
+        outcomes.retain(|outcome| !is_faulty(outcome));
+    }
+    if outcomes.len() == 1 || outcomes.iter().all(Result::is_err) {
+        return outcomes.swap_remove(0);
+    }
+    let bindings: Result<Vec<_>, _> = outcomes.into_iter().collect();
+    let mut bindings = bindings.map_err(|_| Lack::Device)?;
+    let first = probe(&bindings[0]);
+    let is_close =
+        |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-9 * a.abs() || a.is_nan() && b.is_nan();
+    let agrees =
+        |other: Vec<f64>| other.len() == first.len() && first.iter().zip(&other).all(is_close);
+    match bindings[1..].iter().map(probe).all(agrees) {
+        true => Ok(bindings.swap_remove(0)),
+        false => Err(Lack::Device),
+    }
+}
+
+/// The values for made-up counts, which differ if the formulas do.
+fn probe(binding: &Binding) -> Vec<f64> {
+    let made_up = |record: usize, at: usize| (1000 + (record * 389 + at * 7919) % 1009) as f64;
+    let (mut bench, mut numbers) = (Bench::default(), Vec::new());
+    bench.fit(&binding.recipe);
+    for (_, gathers) in &binding.slices {
+        if let Ok((values, _)) = bench.evaluate(binding, gathers, 977.0, made_up) {
+            numbers.extend(values.iter().flat_map(|(_, value)| value.to_f64s()));
+        }
+    }
+    numbers
+}

@@ -1,0 +1,33 @@
+//! The commands that read profiles.
+
+mod compare;
+mod convert;
+mod inputs;
+mod report;
+mod rows;
+mod table;
+
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Rank the kernels of a profile, with their metrics and likely limits
+    Report(report::Args),
+
+    /// Show what changed between two profiles, kernel by kernel
+    Compare(compare::Args),
+
+    /// Write profiles as Parquet
+    Convert(convert::Args),
+}
+
+impl Command {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Report(args) => report::run(&args)?,
+            Self::Compare(args) => return compare::run(&args),
+            Self::Convert(args) => convert::run(&args)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,114 @@
+//! Devices that are known, unknown or misstated, and values that cannot be true.
+
+use crate::support::*;
+use wavetally_tests::{command, wavetally};
+
+#[test]
+fn bandwidth_and_its_peak_cover_the_same_xccs() {
+    for (requests, percent, flags) in
+        [(31_250.0, 37.56, "cross-pass"), (250_000.0, 300.48, "cross-pass;impossible")]
+    {
+        let counts = [
+            ("TCC_EA0_RDREQ_sum", requests),
+            ("TCC_EA0_RDREQ_32B_sum", 0.0),
+            ("TCC_BUBBLE_sum", 0.0),
+        ];
+        let answer = report(Folder::workload(8, &counts).path(), &["hbm_read_bandwidth"]);
+        answer.assert("hbm_read_bandwidth", requests * 0.064, flags);
+        assert_near(answer.rows[0]["percent_of_peak"].parse().unwrap(), percent, 1e-4);
+    }
+}
+
+#[test]
+fn one_xcc_for_304_cus_is_corrected_aloud() {
+    let folder = Folder::workload(1, &[("GRBM_GUI_ACTIVE", 16_800.0)]);
+    let answer = report(folder.path(), &["gpu_cycles"]);
+    answer.assert("gpu_cycles", 2100.0, "estimated");
+    answer.assert_warns("claims 1 XCCs (XCDs) for 304 CUs");
+
+    // Where the wrong count is insisted on, the cycles give it away.
+    let forced = report_with(folder.path(), &["gpu_cycles"], &["--device", "mi300x-cpx"]);
+    forced.assert("gpu_cycles", 16_800.0, "impossible");
+    forced.assert_warns("8.00 times what the duration allows");
+    forced.assert_warns("--device is a gfx942 with 38 CUs");
+}
+
+#[test]
+fn an_unknown_device_gives_only_what_every_device_would() {
+    let counts = [
+        ("GRBM_GUI_ACTIVE", 800.0),
+        ("SQ_WAVES", 16.0),
+        ("TCC_HIT_sum", 1.0),
+        ("TCC_MISS_sum", 3.0),
+        ("MY_COUNTER", 0.5),
+    ];
+    let folder = Folder::new();
+    let file = folder.write("run.csv", v3(&[launch(1, "k", 1000, &counts)]));
+    let sound = ["waves", "l2_hit_rate", "GRBM_GUI_ACTIVE", "2 * MY_COUNTER"];
+    assert_eq!(report(&file, &sound).column("value"), ["16", "25", "800", "1"]);
+    let unsound = ["gpu_cycles", "SQ_WAVES_sum / cu_count", "TCC_HIT_avr"];
+    let answer = report(&file, &unsound);
+    assert_eq!([answer.column("value"), answer.column("flags")], [[""; 3], ["missing"; 3]]);
+    answer.assert_warns("give --device");
+    report_with(&file, &unsound, &["--device", "mi300x"]).assert("gpu_cycles", 100.0, "estimated");
+}
+
+#[test]
+fn zero_undefined_missing_and_implausible_differ() {
+    let counts = [
+        ("SQ_WAVES", 1024.0),
+        ("SQ_WAVE_CYCLES", 0.0),
+        ("GRBM_GUI_ACTIVE", 5000.0),
+        ("SQ_INSTS_LDS", 0.0),
+    ];
+    let folder = Folder::new();
+    let file = folder.write("run.csv", v3(&[launch(1, "k", 9000, &counts)]));
+    let metrics = [
+        "SQ_INSTS_LDS",
+        "waves / SQ_INSTS_LDS_sum",
+        "l2_hit_rate",
+        "SQ_WAVE_CYCLES_sum / gpu_cycles",
+    ];
+    let answer = report_with(file, &metrics, &["--device", "gfx1201"]);
+    assert_eq!(answer.column("value"), ["0", "", "", "0"]);
+    assert_eq!(answer.column("flags"), ["", "", "missing", "impossible"]);
+    answer.assert_warns("does not have GL2C_HIT, GL2C_MISS");
+    answer.assert_warns("wavetally record -o more.dump -m l2_hit_rate -- COMMAND");
+    answer.assert_warns("- pmc: [\"GL2C_HIT\", \"GL2C_MISS\"]");
+}
+
+#[test]
+fn each_gpu_of_a_mixed_machine_is_its_own_device() {
+    let folder = Folder::new();
+    let cycles = launch(1, "k", 1000, &[("GRBM_GUI_ACTIVE", 800.0)]);
+    let file = folder.run("", &[cycles, Launch { id: 2, agent: 3, ns: 900, ..cycles }]);
+    folder.write("agent_info.csv", format!("{AGENTS}3,1,104,8,29711,1700,gfx90a\n"));
+    assert_eq!(report(&file, &["gpu_cycles"]).column("value"), ["100", "800"]);
+}
+
+#[test]
+fn a_misspelt_metric_is_an_error() {
+    let folder = Folder::workload(8, &[("SQ_WAVES", 1.0)]);
+    let message = command::failure(&mut wavetally!("report", folder.path(), "-m", "l2_hit_rat"), 1);
+    assert!(message.contains("did you mean `l2_hit_rate`"), "{message}");
+}
+
+#[test]
+fn the_likely_limit_names_its_figures() {
+    let limit = |counts: &[(&str, f64)]| {
+        let folder = Folder::workload(8, counts);
+        let table = command::stdout(&mut wavetally!("report", folder.path()));
+        table.lines().find_map(|line| line.strip_prefix("  likely limit: ")).unwrap().to_owned()
+    };
+    let traffic = |reads| {
+        let others =
+            ["TCC_BUBBLE_sum", "TCC_EA0_WRREQ_sum", "TCC_EA0_WRREQ_64B_sum"].map(|n| (n, 0.0));
+        let waits =
+            [("TCC_EA0_RDREQ_sum", reads), ("SQ_WAIT_ANY", 90.0), ("SQ_WAVE_CYCLES", 100.0)];
+        [others, waits].concat()
+    };
+    let memory = "memory bandwidth (hbm_bandwidth_approx 4000 GB/s, 75.1% of peak)";
+    assert_eq!(limit(&traffic(62_500.0)), memory);
+    assert!(limit(&traffic(625.0)).starts_with("latency (wave_wait_percent 90.0%; nearest roof"));
+    assert!(limit(&[("SQ_WAVES", 1.0)]).starts_with("unknown"));
+}

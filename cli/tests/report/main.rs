@@ -1,0 +1,11 @@
+//! `report`, `compare` and `convert`, as a user runs them. All counts made here are synthetic.
+
+mod compare;
+mod corpus;
+mod devices;
+mod exports;
+mod passes;
+mod readers;
+mod resaved;
+mod support;
+mod views;

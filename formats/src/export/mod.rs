@@ -1,0 +1,6 @@
+//! Writers of reports, for people and for other tools.
+
+pub mod html;
+pub mod human;
+#[cfg(feature = "parquet")]
+pub mod parquet;
