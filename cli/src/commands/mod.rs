@@ -6,6 +6,7 @@ mod decode;
 mod demo;
 mod explain;
 mod list;
+mod live;
 mod plan;
 
 use std::process::ExitCode;
@@ -31,6 +32,9 @@ pub enum Command {
 
     /// Turn counter buffers into metric values
     Decode(decode::Args),
+
+    #[command(flatten)]
+    Live(live::Command),
 }
 
 impl Command {
@@ -43,6 +47,7 @@ impl Command {
             Self::Check(args) => return check::run(&args),
             Self::Plan(args) => plan::run(&args)?,
             Self::Decode(args) => decode::run(&args)?,
+            Self::Live(command) => return command.run(),
         }
         Ok(ExitCode::SUCCESS)
     }

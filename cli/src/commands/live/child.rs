@@ -1,0 +1,92 @@
+//! Runs the recorded program as if we were not between it and its caller.
+
+use anyhow::{Context, Result, anyhow};
+use signal_hook::consts::*;
+use signal_hook::iterator::{SignalsInfo, exfiltrator::WithRawSiginfo};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, ExitStatus};
+
+const RECORDER: &str = "libwavetally_recorder.so";
+
+/// The library to load into the program: beside this binary, in `../lib`, or where cargo left it.
+pub fn recorder() -> Result<PathBuf> {
+    let binary = std::env::current_exe()?;
+    let folder = binary.parent().unwrap_or(&binary);
+    let places = [".", "../lib", "deps"].map(|place| folder.join(place).join(RECORDER));
+    places.iter().find_map(|place| place.canonicalize().ok()).ok_or_else(|| {
+        anyhow!(
+            "{RECORDER} is neither in {0} nor in ../lib from there, and `cargo install` does not \
+             copy it; in wavetally's source, run `cargo build --release -p wavetally-recorder && \
+             cp target/release/{RECORDER} {0}`",
+            folder.display()
+        )
+    })
+}
+
+/// Has ROCr load `recorder`, after any tools that are already named.
+pub fn load_recorder(command: &mut Command, recorder: &Path) {
+    let mut tools = std::env::var_os("HSA_TOOLS_LIB").unwrap_or_default();
+    let escaped = recorder.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\"");
+    tools.push(format!(" \"{escaped}\""));
+    command.env("HSA_TOOLS_LIB", tools);
+    // A ROCr that is built with rocprofiler-register would otherwise ignore that list.
+    command.env("HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1").env("HSA_TOOLS_DISABLE_REGISTER", "1");
+}
+
+/// Passes on the signals that are meant for the program.
+pub struct Relay {
+    signals: SignalsInfo<WithRawSiginfo>,
+    /// Set once the user has asked the program to end.
+    pub interrupted: bool,
+}
+
+/// Those that are ignored, as under `nohup`, must stay so.
+pub fn heeded(signals: impl IntoIterator<Item = i32>) -> impl Iterator<Item = i32> {
+    // SAFETY: `sigaction` is plain data, and the call only reads the disposition into it.
+    signals.into_iter().filter(|&signal| unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current);
+        current.sa_sigaction != libc::SIG_IGN
+    })
+}
+
+impl Relay {
+    pub fn new() -> Result<Self> {
+        let passed = heeded([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]);
+        Ok(Self { signals: SignalsInfo::new(passed.chain([SIGCHLD]))?, interrupted: false })
+    }
+
+    pub fn run(&mut self, command: &mut Command) -> Result<ExitStatus> {
+        let program = command.get_program().display().to_string();
+        let mut child = command.spawn().with_context(|| format!("cannot run {program}"))?;
+        loop {
+            for signal in self.signals.wait().filter(|signal| signal.si_signo != SIGCHLD) {
+                self.interrupted |= ![SIGUSR1, SIGUSR2].contains(&signal.si_signo);
+                // The terminal sends its keys to the program too.
+                let is_key = signal.si_code == libc::SI_KERNEL && signal.si_signo != SIGHUP;
+                if !is_key {
+                    // SAFETY: the child has not been reaped, so the id is still its own.
+                    unsafe { libc::kill(child.id() as i32, signal.si_signo) };
+                }
+            }
+            if let Some(status) = child.try_wait()? {
+                return Ok(status);
+            }
+        }
+    }
+}
+
+/// Ends as the program did: with its status, or by its signal.
+pub fn end_like(status: ExitStatus) -> ExitCode {
+    let Some(signal) = status.signal() else {
+        return ExitCode::from(status.code().unwrap_or(1) as u8);
+    };
+    // SAFETY: these only change this process, which is about to end. Our core is of no use.
+    unsafe {
+        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+    ExitCode::from(128 + signal as u8)
+}

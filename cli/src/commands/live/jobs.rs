@@ -1,0 +1,166 @@
+//! The arguments of `wavetally record`, and the jobs that they ask for.
+
+use super::GpuArgs;
+use crate::setup::CatalogArgs;
+use anyhow::{Result, ensure};
+use std::ffi::OsString;
+use std::path::{PathBuf, absolute};
+use wavetally_engine::Formula;
+use wavetally_engine::collect::Ranges;
+use wavetally_formats::request;
+use wavetally_recorder::{Job, Mode, Request, Selection, rank};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The dump to write; further processes and MPI ranks write beside it
+    #[arg(short, long, value_name = "DUMP")]
+    output: PathBuf,
+
+    /// Overwrite dumps that exist
+    #[arg(long)]
+    force: bool,
+
+    /// Compress the dump
+    #[arg(long)]
+    compress: bool,
+
+    /// A metric, counter, preset or expression [default: summary]
+    #[arg(short, long = "metric", value_name = "METRIC", allow_hyphen_values = true)]
+    metrics: Vec<String>,
+
+    /// An input file of rocprof v1 or rocprofv3, with its filters
+    #[arg(long, value_name = "REQUEST")]
+    from: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub catalog: CatalogArgs,
+
+    /// How to get several passes [default: rerun, or rotate within an MPI rank]
+    #[arg(long, value_enum, value_name = "HOW", ignore_case = true)]
+    passes: Option<Passes>,
+
+    /// Record times alone: no counters, and kernels may overlap
+    #[arg(long, conflicts_with_all = ["metrics", "from", "passes", "concurrent"])]
+    timing: bool,
+
+    /// Let kernels overlap, though they are then counted into each other
+    #[arg(long, conflicts_with = "passes")]
+    concurrent: bool,
+
+    /// Only kernels whose name contains this regular expression
+    #[arg(long, value_name = "REGEX")]
+    kernel: Vec<String>,
+
+    /// No kernel whose name contains this regular expression
+    #[arg(long, value_name = "REGEX")]
+    exclude_kernel: Vec<String>,
+
+    /// Only these dispatches of the process, from 1, such as 1,4-6,10-
+    #[arg(long, value_name = "RANGES", value_parser = ranges)]
+    dispatch: Vec<String>,
+
+    /// Only these dispatches of each kernel, from 1
+    #[arg(long, value_name = "RANGES", value_parser = ranges)]
+    iteration: Vec<String>,
+
+    #[command(flatten)]
+    gpus: GpuArgs,
+
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Passes {
+    /// Run the program once for each
+    Rerun,
+    /// Take them in turn over the dispatches of each kernel, in one run
+    Rotate,
+}
+
+fn ranges(text: &str) -> Result<String> {
+    text.parse::<Ranges>()?;
+    Ok(text.into())
+}
+
+fn any_pattern(patterns: &[String]) -> Option<String> {
+    patterns.iter().cloned().reduce(|all, pattern| format!("(?:{all})|(?:{pattern})"))
+}
+
+fn any_range(ranges: &[String]) -> Option<String> {
+    (!ranges.is_empty()).then(|| ranges.join(","))
+}
+
+impl Args {
+    /// One job for each distinct selection of dispatches. Each needs at least one run.
+    pub fn jobs(&self) -> Result<Vec<Job>> {
+        let mut jobs = Vec::<Job>::new();
+        if self.from.is_empty() || !self.metrics.is_empty() {
+            jobs.push(
+                self.job(super::request(&self.metrics), self.selection(&Default::default()))?,
+            );
+        }
+        for path in &self.from {
+            for listed in request::read(path)? {
+                let selection = self.selection(&listed.selection);
+                let request = match jobs.iter().position(|job| job.selection == selection) {
+                    Some(known) => &mut jobs[known].request,
+                    None => &mut jobs.push_mut(self.job(Request::default(), selection)?).request,
+                };
+                request.groups.extend(listed.is_group.then(|| listed.metrics.clone()));
+                request.metrics.extend(listed.metrics);
+            }
+        }
+        ensure!(
+            jobs.len() == 1 || rank().is_none(),
+            "jobs with different filters need several runs; put `wavetally record` before the MPI launcher"
+        );
+        Ok(jobs)
+    }
+
+    /// The files that are read.
+    pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.from.iter().chain(&self.catalog.files)
+    }
+
+    /// Each filter on the command line wins over that of the file.
+    fn selection(&self, file: &request::Selection) -> Selection {
+        let from_one = |range: &std::ops::Range<u64>| {
+            format!("{}-{}", range.start.saturating_add(1), range.end)
+        };
+        let gpus = file.gpus.iter().map(|&gpu| gpu as usize).collect();
+        Selection {
+            kernel: any_pattern(&self.kernel).or_else(|| file.kernel_pattern()),
+            exclude_kernel: any_pattern(&self.exclude_kernel).or_else(|| file.exclude.clone()),
+            dispatches: any_range(&self.dispatch)
+                .or_else(|| file.dispatches.as_ref().map(from_one)),
+            iterations: any_range(&self.iteration).or_else(|| file.iterations.clone()),
+            gpus: if self.gpus.chosen.is_empty() { gpus } else { self.gpus.chosen.clone() },
+        }
+    }
+
+    fn job(&self, mut request: Request, selection: Selection) -> Result<Job> {
+        let mode = match self.passes {
+            _ if self.timing => Mode::Timing,
+            _ if self.concurrent => Mode::Concurrent,
+            Some(Passes::Rotate) => Mode::Rotate,
+            // A rank cannot join its job a second time.
+            None if rank().is_some() => Mode::Rotate,
+            Some(Passes::Rerun) | None => Mode::Rerun,
+        };
+        selection.filter()?;
+        for file in &self.catalog.files {
+            let is_stream = file.exists() && !file.is_file();
+            ensure!(!is_stream, "the program reads {} too, so save it as a file", file.display());
+            request.catalogs.push(absolute(file)?);
+        }
+        for definition in &self.catalog.defined {
+            if let Formula::Derived { expression, .. } = &definition.formula {
+                request.definitions.push((definition.name.to_string(), expression.to_string()));
+            }
+        }
+        let (output, force, compress) = (absolute(&self.output)?, self.force, self.compress);
+        Ok(Job { output, force, compress, request, selection, mode, run: 0, pass: 0 })
+    }
+}

@@ -1,0 +1,97 @@
+//! The subcommands that need a GPU.
+
+mod child;
+mod doctor;
+mod jobs;
+mod monitor;
+mod outcome;
+mod readings;
+mod record;
+mod verify;
+
+use crate::setup::CatalogArgs;
+use anyhow::{Result, bail};
+use std::process::ExitCode;
+use wavetally_engine::collect::{Profile, ProfileError};
+use wavetally_engine::{Device, Options, Resolver};
+use wavetally_hal_hsa::{Gpu, Runtime};
+use wavetally_recorder::Request;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run a program, and record the counters of its kernels
+    Record(Box<jobs::Args>),
+
+    /// Print metrics of whole GPUs at an interval
+    Monitor(monitor::Args),
+
+    /// Check libraries, permissions and GPUs, and say how to mend what is missing
+    Doctor,
+
+    /// Check each GPU's counters against the known waves of a known grid
+    Verify(GpuArgs),
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        match self {
+            Self::Record(args) => record::run(&args),
+            Self::Monitor(args) => monitor::run(&args).map(|()| ExitCode::SUCCESS),
+            Self::Doctor => doctor::run(),
+            Self::Verify(args) => verify::run(&args),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct GpuArgs {
+    /// Only this GPU, numbered as `doctor` lists them
+    #[arg(long = "gpu", value_name = "N", value_delimiter = ',')]
+    chosen: Vec<usize>,
+}
+
+impl GpuArgs {
+    /// Those that were named, or else all.
+    fn among(&self, mut gpus: Vec<Gpu>) -> Result<Vec<Gpu>> {
+        if let Some(missing) = self.chosen.iter().find(|&&index| index >= gpus.len()) {
+            bail!("there is no GPU {missing} among {}; they count from 0", gpus.len());
+        }
+        gpus.retain(|gpu| self.chosen.is_empty() || self.chosen.contains(&gpu.index));
+        Ok(gpus)
+    }
+
+    /// Those that were named, or else all that can count.
+    fn countable(&self) -> Result<Vec<Gpu>> {
+        let gpus = self.among(Runtime::open()?.gpus()?)?.into_iter();
+        let (able, unable): (Vec<_>, Vec<_>) = gpus.partition(|gpu| gpu.check_countable().is_ok());
+        if able.is_empty() || !self.chosen.is_empty() {
+            unable.iter().try_for_each(Gpu::check_countable)?;
+        }
+        if able.is_empty() {
+            bail!("{NO_GPU}");
+        }
+        Ok(able)
+    }
+}
+
+const NO_GPU: &str = "ROCr sees no GPU; check ROCR_VISIBLE_DEVICES, and that ROCm supports the GPU";
+
+/// `summary`, if no metric is named.
+fn request(metrics: &[String]) -> Request {
+    let metrics = if metrics.is_empty() { vec!["summary".into()] } else { metrics.into() };
+    Request { metrics, ..Request::default() }
+}
+
+/// A fault in a metric is unwrapped, so that it is shown with its place in the text.
+fn profile(
+    request: &Request,
+    catalog: &CatalogArgs,
+    device: &Device,
+    options: Options,
+) -> Result<Profile> {
+    let catalog = catalog.catalog(device)?;
+    request.profile(&mut Resolver::new(&catalog, device, options)).map_err(|error| match error {
+        ProfileError::Metric(error) => error.into(),
+        other => other.into(),
+    })
+}

@@ -1,0 +1,191 @@
+//! `wavetally monitor`
+
+use super::readings::{Reading, Style};
+use super::{GpuArgs, child};
+use crate::diagnostic::warn;
+use crate::output::Destination;
+use crate::setup::{CatalogArgs, ComputeArgs};
+use anyhow::{Context, Result, ensure};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+use wavetally_engine::Scratch;
+use wavetally_engine::collect::{
+    Collector, Compiled, Hal, Header, Joiner, Passes, ProfileId, Scope,
+};
+use wavetally_hal_hsa::{Gpu, HsaHal};
+
+const TIMEOUT: Duration = Duration::from_secs(10);
+const INTERVALS: std::ops::RangeInclusive<Duration> =
+    Duration::from_millis(1)..=Duration::from_secs(86_400);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A metric, counter, preset or expression [default: summary]
+    #[arg(short, long = "metric", value_name = "METRIC", allow_hyphen_values = true)]
+    metrics: Vec<String>,
+
+    /// The time between reports, such as 250ms, or a number of seconds
+    #[arg(long, default_value = "1s", value_name = "T", value_parser = interval)]
+    interval: Duration,
+
+    /// Stop after this many reports
+    #[arg(long, value_name = "N")]
+    count: Option<u64>,
+
+    /// How to write them; with `prometheus`, each replaces the file of -o
+    #[arg(long, value_enum, default_value = "table", ignore_case = true)]
+    format: Style,
+
+    #[command(flatten)]
+    destination: Destination,
+
+    #[command(flatten)]
+    gpus: GpuArgs,
+
+    #[command(flatten)]
+    catalog: CatalogArgs,
+
+    #[command(flatten)]
+    compute: ComputeArgs,
+}
+
+fn interval(text: &str) -> Result<Duration> {
+    let interval = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds)?,
+        Err(_) => humantime::parse_duration(text)?,
+    };
+    ensure!(INTERVALS.contains(&interval), "it must be from 1ms to 1day");
+    Ok(interval)
+}
+
+/// One GPU, whose passes share each interval.
+struct Watch {
+    collector: Collector<HsaHal>,
+    passes: u32,
+    joiner: Joiner,
+    scratch: Scratch,
+}
+
+impl Watch {
+    fn start(gpu: &Gpu, args: &Args) -> Result<Self> {
+        let (request, hal) = (super::request(&args.metrics), HsaHal::new(gpu)?);
+        let profile =
+            super::profile(&request, &args.catalog, hal.device(), args.compute.options())?;
+        let (passes, mut collector) = (profile.passes().len() as u32, Collector::new(hal));
+        let id = collector.add_profile(profile.into())?;
+        let watch =
+            Self { collector, passes, joiner: Joiner::default(), scratch: Scratch::default() };
+        watch.counting(id).with_context(|| format!("cannot count on GPU {}", gpu.index))
+    }
+
+    fn counting(mut self, id: ProfileId) -> Result<Self> {
+        let gpu = self.collector.hal().gpu().clone();
+        self.collector.start(Scope::Device, id, Passes::Rotate, gpu.runtime().now_ns(), TIMEOUT)?;
+        // Making the queue took a while, in which nothing was counted.
+        self.collector.reset(gpu.runtime().now_ns())?;
+        if let Some(error) = self.collector.hal().lock_error() {
+            warn(format_args!("GPU {} may not count other processes: {error}", gpu.index));
+        }
+        Ok(self)
+    }
+
+    fn sample(&mut self, readings: &mut Vec<Reading>) -> Result<()> {
+        let gpu = self.collector.hal().gpu();
+        let (index, now) = (gpu.index, gpu.runtime().now_ns());
+        let record = self.collector.sample(now)?;
+        let (counts, pass) = record.counts.zip(record.pass()).context("a sample has no counts")?;
+        let mut read = |metrics: &Compiled, header: &Header, buffer| -> Result<()> {
+            let values = metrics.evaluate(header, buffer, &mut self.scratch)?;
+            for (&position, (output, value)) in metrics.positions.iter().zip(values.iter()) {
+                readings.extend(Reading::all(index, position, header, output, value));
+            }
+            Ok(())
+        };
+        read(&pass.metrics, &record.header, counts.buffer)?;
+        let Some(joined) = counts.profile.joined() else { return Ok(()) };
+        let whole = self.joiner.add(joined, &record.header, counts.pass, counts.buffer);
+        whole.map_or(Ok(()), |(header, buffer)| read(&joined.metrics, &header, buffer))
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        // It fails only if counting never began, or the GPU has already failed.
+        let _ = self.collector.stop();
+    }
+}
+
+struct Monitor {
+    watches: Vec<Watch>,
+    interval: Duration,
+    due: Instant,
+    left: u64,
+    interrupts: Receiver<()>,
+}
+
+impl Monitor {
+    /// The next report, unless it is time to stop.
+    fn next(&mut self) -> Result<Option<Vec<Reading>>> {
+        let Some(left) = self.left.checked_sub(1) else { return Ok(None) };
+        let steps = self.watches.iter().map(|watch| watch.passes).max().unwrap_or(1);
+        let (step_time, mut readings) = (self.interval / steps, Vec::new());
+        for step in 0..steps {
+            // After a pause, go on from now instead of catching up in a burst.
+            self.due = (self.due + step_time).max(Instant::now() + step_time / 2);
+            if self
+                .interrupts
+                .recv_timeout(self.due.saturating_duration_since(Instant::now()))
+                .is_ok()
+            {
+                return Ok(None);
+            }
+            let is_due = |watch: &&mut Watch| {
+                (step + 1) * watch.passes / steps > step * watch.passes / steps
+            };
+            self.watches
+                .iter_mut()
+                .filter(is_due)
+                .try_for_each(|watch| watch.sample(&mut readings))?;
+        }
+        readings.sort_by_key(|reading| (reading.gpu, reading.position));
+        self.left = left;
+        Ok(Some(readings))
+    }
+}
+
+fn interrupts() -> Result<Receiver<()>> {
+    let mut signals =
+        signal_hook::iterator::Signals::new(child::heeded([SIGHUP, SIGINT, SIGTERM]))?;
+    let (sender, receiver) = channel();
+    std::thread::spawn(move || signals.forever().try_for_each(|_| sender.send(())));
+    Ok(receiver)
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let interrupts = interrupts()?;
+    let watches = args.gpus.countable()?.into_iter().map(|gpu| Watch::start(&gpu, args));
+    let (watches, left) = (watches.collect::<Result<_>>()?, args.count.unwrap_or(u64::MAX));
+    let mut monitor =
+        Monitor { watches, interval: args.interval, due: Instant::now(), left, interrupts };
+    let (style, inputs) = (args.format, &args.catalog.files);
+    if style == Style::Prometheus {
+        while let Some(readings) = monitor.next()? {
+            args.destination.write(inputs, |sink| Ok(style.write(sink, &readings, false)?))?;
+        }
+        return Ok(());
+    }
+    // A failure of the GPU must not cost the reports before it.
+    args.destination.write(inputs, |sink| {
+        let mut first = true;
+        let outcome = loop {
+            match monitor.next() {
+                Ok(Some(readings)) => style.write(sink, &readings, std::mem::take(&mut first))?,
+                end => break end.map(drop),
+            }
+            sink.flush()?;
+        };
+        style.finish(sink, first)?;
+        Ok(outcome)
+    })?
+}

@@ -1,0 +1,110 @@
+//! What can go wrong between us and the GPU.
+
+use crate::sys::HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+use wavetally_engine::collect::{CollectError, HalError, HalErrorKind};
+use wavetally_metrics_db::devices::DeviceError;
+
+/// A failure of ROCr, aqlprofile or the driver, with its remedy.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A library could not be opened.
+    #[error(
+        "cannot open {name} ({cause}); install ROCm 6.0 or later, or set ROCM_PATH or {variable}"
+    )]
+    Library {
+        /// Its file name.
+        name: &'static str,
+        /// The environment variable that names it.
+        variable: &'static str,
+        /// What the dynamic loader said.
+        cause: String,
+    },
+    /// A library lacks a function.
+    #[error("the installed ROCm has no {0}; install a later release")]
+    MissingFunction(&'static str),
+    /// The table given to `OnLoad` is not one that we can read.
+    #[error("ROCr's {0} table has version {1}, which is not known; use ROCm 6.0 or later")]
+    Table(&'static str, u32),
+    /// The table already leads to us.
+    #[error("queues are already being intercepted; install one interceptor in a process")]
+    AlreadyInstalled,
+    /// A call returned a status other than success.
+    #[error("{function} failed with status {status:#x} ({meaning})")]
+    Call {
+        /// The function of ROCr or aqlprofile.
+        function: &'static str,
+        /// Its `hsa_status_t`.
+        status: u32,
+        /// What ROCr says that means.
+        meaning: String,
+    },
+    /// A device node cannot be used.
+    #[error("cannot open {path}: {cause}; {remedy}")]
+    Driver {
+        /// Such as `/dev/kfd`.
+        path: String,
+        /// What the system said.
+        cause: String,
+        /// What to do.
+        remedy: &'static str,
+    },
+    /// The GPU's counter blocks are not known.
+    #[error(transparent)]
+    Device(#[from] DeviceError),
+    /// The GPU is not one that we count on.
+    #[error("counting on {0} is not supported; it needs an Instinct GPU, MI100 to MI350")]
+    Unsupported(String),
+    /// ROCr offers no memory of the kind needed.
+    #[error("ROCr offers no {0} memory pool; check the driver with `wavetally doctor`")]
+    NoPool(&'static str),
+    /// aqlprofile's account of a buffer cannot be matched with ours.
+    #[error("this aqlprofile does not report {0} as expected, so it is not read; update wavetally")]
+    Layout(String),
+    /// ROCr cannot find the aqlprofile that we found.
+    #[error(
+        "ROCr cannot open libhsa-amd-aqlprofile64.so by that name; add its folder to LD_LIBRARY_PATH"
+    )]
+    AqlprofileHidden,
+    /// Our own queue has stopped or is full.
+    #[error("the GPU has stopped taking packets; see the kernel log")]
+    QueueStopped,
+    /// The application did not wait for a dispatch.
+    #[error("the program ended, or destroyed the queue, before the dispatch had finished")]
+    Abandoned,
+    /// A dispatch was to be counted alone where dispatches are not serialised.
+    #[error("a dispatch can only be counted alone on a GPU attached with `Order::Serialised`")]
+    NotSerialised,
+    /// ROCr shares one cooperative queue among its users, and would free it with our wrapper.
+    #[error("kernels on a cooperative queue are not measured, and may be counted with others")]
+    CooperativeQueue,
+    /// No thread could be started.
+    #[error("cannot start a thread: {0}")]
+    Thread(String),
+    /// A callback of the host panicked.
+    #[error("a callback panicked, so nothing more is measured on this GPU")]
+    Panicked,
+}
+
+impl From<Error> for HalError {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::Call { status: HSA_STATUS_ERROR_OUT_OF_RESOURCES, .. } | Error::Thread(_) => {
+                HalErrorKind::OutOfResources
+            }
+            Error::Library { .. }
+            | Error::MissingFunction(_)
+            | Error::Unsupported(_)
+            | Error::Layout(_)
+            | Error::AqlprofileHidden => HalErrorKind::Unsupported,
+            _ => HalErrorKind::Other,
+        };
+        Self::new(kind, error)
+    }
+}
+
+impl From<Error> for CollectError {
+    fn from(error: Error) -> Self {
+        HalError::from(error).into()
+    }
+}

@@ -1,0 +1,132 @@
+//! The GPUs of this machine, as they are partitioned now.
+
+use crate::driver::{LockError, Node, ProfilerLock};
+use crate::runtime::push;
+use crate::sys::*;
+use crate::{Error, Runtime};
+use std::ffi::CStr;
+use wavetally_engine::{Device, Topology};
+use wavetally_metrics_db::devices;
+
+/// The driver's properties that formulas may name.
+const CONSTANTS: [&str; 3] = ["cu_per_simd_array", "max_waves_per_simd", "lds_size_in_kb"];
+
+/// One GPU, or one partition of it.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    /// Its position among the GPUs that this process sees.
+    pub index: usize,
+    /// The handle of its `hsa_agent_t`.
+    pub handle: u64,
+    /// Such as `AMD Instinct MI300X`.
+    pub product: String,
+    /// Such as `gfx942`.
+    pub arch: String,
+    /// What this partition has of each unit.
+    pub topology: Topology,
+    /// The compute partition mode, such as `SPX` or `CPX`, where the GPU has one.
+    pub partition: Option<String>,
+    pub(crate) runtime: Runtime,
+    /// The CPU whose memory is nearest.
+    pub(crate) cpu: u64,
+    pub(crate) driver_id: u32,
+    node: Node,
+    megahertz: u32,
+}
+
+impl Runtime {
+    /// The GPUs that this process may use, in ROCr's order.
+    pub fn gpus(&self) -> Result<Vec<Gpu>, Error> {
+        let mut agents = Vec::<hsa_agent_t>::new();
+        // SAFETY: `push` gets the list that it expects.
+        unsafe { call!(self, core.hsa_iterate_agents_fn(Some(push), (&raw mut agents).cast())) }?;
+        let of_kind = |kind| {
+            let is_kind =
+                move |&agent: &_| self.number(agent, HSA_AGENT_INFO_DEVICE).ok() == Some(kind);
+            agents.iter().copied().filter(is_kind)
+        };
+        let cpu = of_kind(HSA_DEVICE_TYPE_CPU).next().ok_or(Error::NoPool("host"))?;
+        of_kind(HSA_DEVICE_TYPE_GPU).enumerate().map(|(n, agent)| self.gpu(n, agent, cpu)).collect()
+    }
+
+    fn gpu(&self, index: usize, agent: hsa_agent_t, any_cpu: hsa_agent_t) -> Result<Gpu, Error> {
+        let number = |attribute| self.number(agent, attribute);
+        let driver_id = number(HSA_AMD_AGENT_INFO_DRIVER_UID)?;
+        let node = Node::of_gpu(driver_id);
+        let nearest = self.attribute(agent, HSA_AMD_AGENT_INFO_NEAREST_CPU).map(|words| words[0]);
+        Ok(Gpu {
+            index,
+            handle: agent.handle,
+            product: self.text(agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME)?,
+            arch: node.arch().map_or_else(|| self.text(agent, HSA_AGENT_INFO_NAME), Ok)?,
+            topology: Topology {
+                xccs: number(HSA_AMD_AGENT_INFO_NUM_XCC)?,
+                shader_engines: number(HSA_AMD_AGENT_INFO_NUM_SHADER_ENGINES)?,
+                compute_units: number(HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT)?,
+                arrays_per_engine: number(HSA_AMD_AGENT_INFO_NUM_SHADER_ARRAYS_PER_SE)?,
+            },
+            partition: node.partition(),
+            runtime: self.clone(),
+            cpu: nearest.ok().filter(|&cpu| cpu != 0).unwrap_or(any_cpu.handle),
+            driver_id,
+            node,
+            megahertz: number(HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY)?,
+        })
+    }
+
+    fn attribute(&self, agent: hsa_agent_t, attribute: u32) -> Result<[u64; 9], Error> {
+        let mut value = [0; 9];
+        // SAFETY: no attribute asked for here is larger than 64 bytes.
+        unsafe {
+            call!(self, core.hsa_agent_get_info_fn(agent, attribute, (&raw mut value).cast()))
+        }?;
+        Ok(value)
+    }
+
+    fn number(&self, agent: hsa_agent_t, attribute: u32) -> Result<u32, Error> {
+        Ok(self.attribute(agent, attribute)?[0] as u32)
+    }
+
+    fn text(&self, agent: hsa_agent_t, attribute: u32) -> Result<String, Error> {
+        let bytes = self.attribute(agent, attribute)?.map(u64::to_le_bytes);
+        let text = CStr::from_bytes_until_nul(bytes.as_flattened()).unwrap_or_default();
+        Ok(text.to_string_lossy().into())
+    }
+}
+
+impl Gpu {
+    /// Its counter blocks and constants.
+    pub fn device(&self) -> Result<Device, Error> {
+        let mut device = devices::from_topology(&self.arch, self.topology)?;
+        if !self.product.is_empty() {
+            device.name.clone_from(&self.product);
+        }
+        if self.megahertz > 0 {
+            device.constants.insert("max_engine_clk_fcompute".into(), self.megahertz.into());
+        }
+        let known = |name: &'static str| Some((name.into(), self.node.get(name)? as f64));
+        device.constants.extend(CONSTANTS.into_iter().filter_map(known));
+        devices::rate(&mut device, self.node.get("device_id").map(|chip| chip as u32));
+        Ok(device)
+    }
+
+    /// Refuses a GPU that is not from MI100 to MI350. Its dispatches can still be timed.
+    pub fn check_countable(&self) -> Result<(), Error> {
+        let is_instinct = self.arch.starts_with("gfx9") && self.device().is_ok();
+        is_instinct.then_some(()).ok_or_else(|| Error::Unsupported(self.arch.clone()))
+    }
+
+    /// Takes the profiler lock, so that the driver counts the work of every process.
+    pub fn lock(&self) -> Result<ProfilerLock, LockError> {
+        ProfilerLock::take(self.driver_id)
+    }
+
+    /// The ROCr that it belongs to.
+    pub fn runtime(&self) -> &Runtime {
+        &self.runtime
+    }
+
+    pub(crate) fn agent(&self) -> hsa_agent_t {
+        hsa_agent_t { handle: self.handle }
+    }
+}

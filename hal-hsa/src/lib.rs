@@ -1,0 +1,52 @@
+//! Counters from AMD Instinct GPUs, MI100 to MI350. ROCr and aqlprofile are opened at run time.
+//!
+//! This has run on the real libraries over an emulated driver, and never yet on a GPU.
+//!
+//! | You have | Use |
+//! |---|---|
+//! | Nothing: you want device-wide counts | [`Runtime::open`], [`HsaHal`], `Collector::start` |
+//! | Your own queues, or your own interception | the same, and the packets of `Collector::begin` |
+//! | The table that ROCr gave your `OnLoad` | [`Interceptor::install`] |
+//!
+//! ```no_run
+//! use wavetally_engine::collect::Collector;
+//! use wavetally_hal_hsa::{HsaHal, Runtime};
+//!
+//! for gpu in Runtime::open()?.gpus()? {
+//!     let collector = Collector::new(HsaHal::new(&gpu)?);
+//! }
+//! # Ok::<(), wavetally_hal_hsa::Error>(())
+//! ```
+
+#[macro_use]
+mod runtime;
+
+mod aqlprofile;
+pub mod driver;
+mod error;
+mod gpu;
+mod hal;
+mod intercept;
+mod library;
+mod memory;
+mod packet;
+mod pass;
+mod probe;
+mod queue;
+mod signal;
+pub mod sys;
+
+pub use error::Error;
+pub use gpu::Gpu;
+pub use hal::HsaHal;
+pub use intercept::{Attachment, Host, Interceptor, Order, PATIENCE};
+pub use library::Installed;
+pub use probe::Probe;
+pub use runtime::Runtime;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic in a host's callback must not take the application's queues with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

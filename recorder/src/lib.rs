@@ -1,0 +1,15 @@
+//! The library that `wavetally record` has ROCr load into an application, and what the two say to
+//! each other.
+//!
+//! The command puts a [`Job`] in a private folder, which [`FOLDER_VARIABLE`] names. Each process
+//! that starts ROCr reads it, writes a dump, and leaves [`Event`]s in the folder. It prints nothing.
+
+mod entry;
+mod exchange;
+mod job;
+mod naming;
+mod session;
+
+pub use exchange::{Event, Exchange, FOLDER_VARIABLE, Tally};
+pub use job::{Job, JobError, Mode, Request, Selection};
+pub use naming::{dump_name, is_sibling, rank};
