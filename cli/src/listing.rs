@@ -20,15 +20,8 @@ pub fn write<C: Clone + Into<Value>, const N: usize>(
 ) -> Result<()> {
     match format {
         Format::Table => {
-            let mut table = Table::new();
-            table.load_style(presets::NOTHING).set_width(TABLE_WIDTH).set_header(header);
-            table.set_content_arrangement(ContentArrangement::Dynamic);
-            table.add_rows(
-                rows.iter()
-                    .map(|row| row.iter().map(|cell| for_terminal(&text(cell)).into_owned())),
-            );
-            table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
-            writeln!(sink, "{}", table.trim_fmt())?;
+            let rows = rows.iter().map(|row| row.iter().map(text).collect());
+            table(sink, header.map(String::from).into(), rows)?;
         }
         Format::Csv => {
             writeln!(sink, "{}", header.join(","))?;
@@ -42,6 +35,20 @@ pub fn write<C: Clone + Into<Value>, const N: usize>(
         }
     }
     Ok(())
+}
+
+/// Aligned columns, whose long cells wrap.
+pub fn table(
+    sink: Sink,
+    header: Vec<String>,
+    rows: impl Iterator<Item = Vec<String>>,
+) -> Result<()> {
+    let harmless = |row: Vec<String>| row.into_iter().map(|cell| for_terminal(&cell).into_owned());
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_width(TABLE_WIDTH).set_header(harmless(header));
+    table.set_content_arrangement(ContentArrangement::Dynamic).add_rows(rows.map(harmless));
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    Ok(writeln!(sink, "{}", table.trim_fmt())?)
 }
 
 /// One row, which a table shows as a line for each field that is not empty.

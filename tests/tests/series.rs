@@ -30,6 +30,7 @@ fn statistics_run_over_dispatches_and_skip_the_undefined() {
         ("SUM(A) / SUM(B[1])", 16.0 / 3.0),
         ("AVG(A / B[1])", 5.0),
         ("MIN(A if B[1] != 0 else None) + MAX(MAX(A, 10))", 12.0),
+        ("AVG(A if A != None else 0)", 4.0),
         ("STD(A)", (38.0f64 / 3.0).sqrt()),
         ("MEDIAN(A) + QUANTILE(A, 0.25) + QUANTILE(A, 1)", 3.0 + 1.75 + 9.0),
         ("MAX(A - $mean) * AVG(A / MAX(A - $mean))", 4.0),

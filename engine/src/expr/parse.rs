@@ -171,7 +171,8 @@ impl<'a> Parser<'a> {
         while let Some(operator) = self.operator(&mut compared)? {
             rest.push((operator, self.operand()?));
         }
-        Ok(group(first, rest))
+        let expr = group(first, rest);
+        Ok(if self.syntax == Syntax::Panel { without_none_test(expr) } else { expr })
     }
 
     fn operator(&mut self, compared: &mut bool) -> Parsed<Option<Operator>> {
@@ -378,6 +379,20 @@ impl<'a> Parser<'a> {
 
 fn across(operand: Expr, statistic: Statistic) -> Parsed<ExprKind> {
     Ok(ExprKind::Across(Box::new(operand), statistic))
+}
+
+/// Panels are Python, where no number equals `None`.
+fn without_none_test(expr: Expr) -> Expr {
+    let ExprKind::Chain(_, links) = &expr.kind else { return expr };
+    match links[..] {
+        [
+            (
+                operator @ (Operator::Equal | Operator::NotEqual),
+                Expr { kind: ExprKind::Undefined, .. },
+            ),
+        ] => Expr { kind: ExprKind::Number((operator == Operator::NotEqual).into()), ..expr },
+        _ => expr,
+    }
 }
 
 fn name(word: &str) -> ExprKind {

@@ -3,6 +3,7 @@
 mod compare;
 mod convert;
 mod inputs;
+mod panels;
 mod report;
 mod rows;
 mod table;

@@ -17,6 +17,10 @@ pub struct Args {
     #[command(flatten)]
     pub inputs: InputArgs,
 
+    /// Run rocprof-compute's panel files from this folder instead
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["metrics", "by", "top"])]
+    panels: Option<PathBuf>,
+
     /// Give each of these its own rows
     #[arg(long, value_enum, value_name = "PART", value_delimiter = ',', ignore_case = true)]
     by: Vec<By>,
@@ -90,6 +94,9 @@ impl Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let profiles = import::discover(&args.paths)?;
+    if let Some(folder) = &args.panels {
+        return super::panels::run(folder, &profiles, &args.inputs, args.per, &args.output);
+    }
     let query = args.query()?;
     let mut report = match args.by.contains(&By::Dispatch) {
         true => by_dispatch(&args.inputs, &query, &profiles)?,

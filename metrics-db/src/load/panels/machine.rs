@@ -106,6 +106,13 @@ impl Machine {
         self.variables.insert(format!("${column}"), value);
     }
 
+    /// This machine, but for all that `other` says.
+    pub fn overlaid(mut self, other: &Self) -> Self {
+        self.arch.clone_from(&other.arch);
+        self.variables.extend(other.variables.clone());
+        self
+    }
+
     /// The value of a variable, such as `$max_sclk`.
     pub fn variable(&self, name: &str) -> Option<f64> {
         self.variables.get(name).copied()

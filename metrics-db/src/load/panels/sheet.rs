@@ -24,25 +24,27 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// What to count for this column. Any instance, and the sum, take the same register.
+    pub fn counter_name(self) -> String {
+        let name = self.name.split('[').next().unwrap_or(self.name);
+        let level =
+            if name == "SQ_ACCUM_PREV_HIRES" { self.level } else { name.strip_suffix("_ACCUM") };
+        match level {
+            Some(level) => format!("accumulate({level},HIGH_RES)"),
+            None => name.strip_suffix("_sum").unwrap_or(name).into(),
+        }
+    }
+
     /// The counters that give this column: none if it describes the dispatch.
     pub fn counters(self, resolver: &mut Resolver<'_>) -> Result<Vec<Counter>, MetricError> {
-        let metric = match (self.name, self.level) {
-            (name, _) if DISPATCH_COLUMNS.contains(&name) => return Ok(Vec::new()),
-            ("SQ_ACCUM_PREV_HIRES", Some(level)) => resolver.metric(&accumulated(level))?,
-            // Any instance takes the same register, and panels may name more than a partition has.
-            (name, _) => {
-                let name = name.split('[').next().unwrap_or(name);
-                let level =
-                    name.strip_suffix("_ACCUM").filter(|_| resolver.catalog().get(name).is_none());
-                resolver.metric(&level.map_or(name.into(), accumulated))?
-            }
-        };
+        if DISPATCH_COLUMNS.contains(&self.name) {
+            return Ok(Vec::new());
+        }
+        let is_defined = self.level.is_none() && resolver.catalog().get(self.name).is_some();
+        let metric =
+            resolver.metric(&if is_defined { self.name.into() } else { self.counter_name() })?;
         resolver.counters(&metric)
     }
-}
-
-fn accumulated(level: &str) -> String {
-    format!("accumulate({level},HIGH_RES)")
 }
 
 const DISPATCH_COLUMNS: [&str; 10] = [

@@ -1,0 +1,109 @@
+//! rocprof-compute's panel files, run and planned.
+
+use std::collections::HashMap;
+use tempfile::TempDir;
+use wavetally_tests::command::{csv_rows, stdout};
+use wavetally_tests::corpus::{self, items};
+use wavetally_tests::{close, wavetally};
+
+const PANEL: &str = "\
+Panel Config:
+  data source:
+  - metric_table:
+      id: 701
+      title: Waves
+      header: {metric: Metric, avg: Avg, unit: Unit}
+      metric:
+        Instructions: {avg: AVG(SQ_INSTS_VALU / $denom), unit: (instr + $normUnit)}
+        Share: {avg: AVG(100 * SQ_INSTS_VALU / SQ_WAVES), unit: pct}
+        Absent: {avg: AVG(TCC_HIT_sum / $cu_per_gpu)}
+        Typo: {avg: AGV(SQ_WAVES)}
+  - metric_table:
+      id: 702
+      title: Channels
+      header: {metric: Channel, expr: Expression}
+      cli_style: simple_box
+      metric:
+        ::_1: {expr: 'TCC_MISS[::_1]'}
+        placeholder_range: {'::_1': 2}
+";
+
+const PROFILE: &str = "\
+Index,KernelName,grd,wgr,SQ_WAVES,SQ_INSTS_VALU,TCC_MISS[0],TCC_MISS[1]
+0,a,64,64,2,8,0,10
+1,a,64,64,4,8,0,20
+2,b,64,64,1,99,0,0
+";
+
+#[test]
+fn cells_have_values_units_and_flags_and_a_typo_is_named() {
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("0700.yaml"), PANEL).unwrap();
+    std::fs::write(folder.path().join("results.csv"), PROFILE).unwrap();
+    let mut command =
+        wavetally!["report", "results.csv", "--panels=.", "--device=mi210", "--per=wave", "-k^a$"];
+    let output = command.current_dir(folder.path()).arg("--format=csv").output().unwrap();
+    let rows = csv_rows(&String::from_utf8(output.stdout).unwrap());
+    assert_eq!(rows[0], ["7.1.0 Waves", "Instructions", "Avg", "3", "Instr per wave", ""]);
+    assert_eq!(rows[1][3..], ["300", "Pct", "impossible"]);
+    assert_eq!(rows[2][3..], ["", "", "missing"]);
+    assert_eq!(rows[10][..4], ["7.2.1 Channels", "1", "Q1", "12.5"]);
+    let warnings = String::from_utf8(output.stderr).unwrap();
+    assert!(warnings.contains("7.1.3 Typo is blank: unknown function"), "{warnings}");
+    assert!(warnings.contains("for want of TCC_HIT"), "{warnings}");
+}
+
+fn cells(text: &str) -> HashMap<Vec<String>, (Option<f64>, String)> {
+    let cell = |row: Vec<String>| (row[..3].to_vec(), (row[3].parse().ok(), row[4].clone()));
+    csv_rows(text).into_iter().map(cell).collect()
+}
+
+fn report(profile: &std::path::Path) -> std::process::Command {
+    wavetally!["report", profile, "--format=csv", "--panels", corpus::path("vendor/panels")]
+}
+
+#[test]
+#[ignore = "needs WAVETALLY_CORPUS"]
+fn every_cell_is_rocprof_computes() {
+    for expected in corpus::files("real/workloads/expected", "csv") {
+        let name = expected.file_stem().unwrap().to_str().unwrap();
+        let ours = cells(&stdout(&mut report(&corpus::path(&format!("real/workloads/{name}")))));
+        let theirs = cells(&std::fs::read_to_string(&expected).unwrap());
+        assert_eq!(ours.len(), theirs.len(), "{name}");
+        let differing: Vec<_> = (theirs.iter())
+            .filter(|(key, (value, unit))| {
+                let value = value.filter(|value| value.is_finite()).unwrap_or(f64::NAN);
+                let (our_value, our_unit) = &ours[*key];
+                !close(our_value.unwrap_or(f64::NAN), value, 1e-9) || our_unit != unit
+            })
+            .map(|(key, theirs)| format!("{key:?}: {:?} for {theirs:?}", ours[key]))
+            .collect();
+        assert!(
+            differing.is_empty(),
+            "{name}: {} cells: {:#?}",
+            differing.len(),
+            &differing[..differing.len().min(8)]
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs WAVETALLY_CORPUS"]
+fn a_profile_that_claims_one_xcd_gets_all_eight() {
+    let ours =
+        cells(&stdout(&mut report(&corpus::path("real/files/compute_mi325_gemm_pmc_perf.csv"))));
+    let key = ["11.2.7 Pipeline Statistics", "MFMA Utilization", "Avg"].map(String::from);
+    assert!(close(ours[&key[..]].0.unwrap(), 4.6, 0.02), "{:?}", ours[&key[..]]);
+}
+
+#[test]
+#[ignore = "needs WAVETALLY_CORPUS"]
+fn panels_are_planned_in_the_proved_minimum() {
+    for (device, passes) in [("mi210", 12), ("mi300x", 12), ("mi350x", 18)] {
+        let mut command = wavetally!["plan", "--format=json", "--device", device, "--panels"];
+        let plan: serde_json::Value =
+            serde_json::from_str(&stdout(command.arg(corpus::path("vendor/panels")))).unwrap();
+        assert_eq!((items(&plan["passes"]).len(), plan["optimal"].as_bool()), (passes, Some(true)));
+        assert_eq!(items(&plan["split"]).len(), 10, "{device}");
+    }
+}
