@@ -6,6 +6,7 @@ use wavetally_formats::import::Gpu;
 /// The most that one XCC of gfx94x or gfx950 has.
 const ENGINES_PER_XCC: u32 = 4;
 const UNITS_PER_XCC: u32 = 40;
+const MOST_XCCS: u32 = 8;
 
 /// PCI device ids, their architecture, and the XCCs of the whole chip.
 const CHIPS: [(&[u32], &str, u32); 6] = [
@@ -25,43 +26,70 @@ pub(crate) fn has_xccs(arch: &str) -> bool {
 /// `claimed`, with an XCC count that its other figures allow, or 0 if they settle none; and a
 /// warning for each contradiction.
 pub fn checked(claimed: &Gpu) -> (Gpu, Vec<String>) {
-    let (mut gpu, mut notes) = (claimed.clone(), Vec::new());
-    let Topology { xccs, shader_engines: engines, compute_units: units, .. } = gpu.topology;
-    let chip = CHIPS.iter().find(|(ids, ..)| ids.contains(&gpu.chip_id));
-    if let Some((_, arch, _)) = chip.filter(|(_, arch, _)| !gpu.arch.starts_with(arch)) {
-        notes.push(format!(
-            "the profile says {:?}, but chip {:#x} is a {arch}; if so, give --device",
-            gpu.arch, gpu.chip_id
-        ));
-    }
-    if units == 0 {
-        return (gpu, notes);
-    }
+    let mut gpu = claimed.clone();
+    let mut notes = Vec::from_iter(fill_in_engines(&mut gpu));
+    notes.extend(settle_xccs(&mut gpu));
+    notes.extend(chip_mismatch(&gpu));
+    (gpu, notes)
+}
+
+/// Every CDNA GPU with this many CUs has the same shader engines, so a file need not give them.
+fn fill_in_engines(gpu: &mut Gpu) -> Option<String> {
+    let Topology { shader_engines: 0, compute_units: units @ 1.., .. } = gpu.topology else {
+        return None;
+    };
+    let whole_xccs = |each: u32| units.is_multiple_of(each).then_some(units / each);
+    let engines = match &*gpu.arch {
+        "gfx908" | "gfx90a" => 8,
+        "gfx950" => ENGINES_PER_XCC * whole_xccs(32)?,
+        arch if has_xccs(arch) => ENGINES_PER_XCC * whole_xccs(38)?,
+        _ => return None,
+    };
+    gpu.topology.shader_engines = engines;
+    Some(format!("the profile gives no shader engines; using {engines}, as {units} CUs imply"))
+}
+
+fn settle_xccs(gpu: &mut Gpu) -> Option<String> {
+    let Topology { xccs, shader_engines: engines, compute_units: units @ 1.., .. } = gpu.topology
+    else {
+        return None;
+    };
+    // Only gfx950 profiles have been seen with fewer engines in an XCC.
+    let fewest_engines = if gpu.arch == "gfx950" { 1 } else { ENGINES_PER_XCC };
     let is_possible = |xccs: u32| match has_xccs(&gpu.arch) {
         false => xccs == 1,
         true => {
-            (1..=chip.map_or(8, |chip| chip.2.max(1))).contains(&xccs)
+            (1..=MOST_XCCS).contains(&xccs)
                 && units.div_ceil(xccs) <= UNITS_PER_XCC
                 && engines.is_multiple_of(xccs)
-                && engines / xccs <= ENGINES_PER_XCC
+                && (fewest_engines..=ENGINES_PER_XCC).contains(&(engines / xccs))
         }
     };
     let implied = if has_xccs(&gpu.arch) { engines / ENGINES_PER_XCC } else { 1 };
-    let claim = format!(
-        "the profile claims {xccs} XCCs (XCDs) for {units} CUs in {engines} shader engines"
-    );
     let settled = [xccs, implied].into_iter().find(|&xccs| is_possible(xccs));
-    notes.extend(match settled {
-        None => Some(format!("{claim}, which is impossible; give --device")),
-        Some(_) if xccs == 0 && implied == 1 => None,
-        Some(settled) if settled != xccs => {
-            Some(format!("{claim}, which is impossible; using {settled}, as the engines imply"))
-        }
-        Some(_) if implied != xccs && engines > 0 => Some(format!(
-            "{claim}, but that many engines usually make {implied}; if so, give --device"
-        )),
-        Some(_) => None,
-    });
     gpu.topology.xccs = settled.unwrap_or(0);
-    (gpu, notes)
+    let verdict = match settled {
+        None => "which is impossible; give --device".into(),
+        Some(1) if xccs == 0 => return None,
+        Some(other) if other != xccs => {
+            format!("which is impossible; using {other}, as the engines imply")
+        }
+        Some(_) if implied == xccs => return None,
+        Some(_) => format!("but that many engines usually make {implied}; if so, give --device"),
+    };
+    Some(format!(
+        "the profile claims {xccs} XCCs (XCDs) for {units} CUs in {engines} shader engines, {verdict}"
+    ))
+}
+
+fn chip_mismatch(Gpu { arch, topology, chip_id, .. }: &Gpu) -> Option<String> {
+    let (_, own_arch, own_xccs) = CHIPS.iter().find(|(ids, ..)| ids.contains(chip_id))?;
+    let xccs = topology.xccs;
+    let fits = arch.starts_with(own_arch) && (xccs == 0 || own_xccs.is_multiple_of(xccs));
+    (!fits).then(|| {
+        format!(
+            "the profile says {arch:?} with {xccs} XCCs, but its chip, {chip_id:#x}, is a \
+             {own_arch:x<6} with {own_xccs}; if the chip is right, give --device"
+        )
+    })
 }

@@ -65,6 +65,7 @@ impl Inventory {
                 }
             }
         }
+        inventory.add_lone_accumulator(records);
         for ((run, stem), instances) in indexed {
             let name = model.spelling(stem);
             inventory.known += usize::from(name.is_some());
@@ -87,6 +88,17 @@ impl Inventory {
         inventory
     }
 
+    /// An accumulator can be asked for by its column's name, unless several share that.
+    fn add_lone_accumulator(&mut self, records: &[&Columns]) {
+        let all = records.iter().enumerate().flat_map(|(r, c)| c.positions().map(move |p| (r, p)));
+        let mut found = all.filter(|(_, (_, column))| column.accumulates.is_some());
+        if let (Some((record, (at, column))), None) = (found.next(), found.next()) {
+            let (name, run) = (column.name.clone(), Run { record, pass: column.pass });
+            let values = at..at + column.width;
+            self.given.push(Given { name, run, values, adds: true, is_estimated: false });
+        }
+    }
+
     fn add_column(
         &mut self,
         model: &Model,
@@ -97,7 +109,7 @@ impl Inventory {
     ) {
         let values = at..at + column.width;
         let level = column.accumulates.as_ref().and_then(|level| model.spelling(level));
-        let accumulated = level.map(|level| format!("accumulate({level},HIGH_RES)"));
+        let accumulated = level.as_ref().map(|level| format!("accumulate({level},HIGH_RES)"));
         let spelling = accumulated.clone().or_else(|| model.spelling(&column.name));
         self.known += usize::from(spelling.is_some());
         let name = spelling.clone().unwrap_or_else(|| column.name.clone());
@@ -109,7 +121,9 @@ impl Inventory {
             self.given.push(Given { name, run, values: values.clone(), adds, is_estimated: false });
         };
         match &found {
-            Some(_) if accumulated.is_some() => given(column.name.clone()),
+            Some(_) if accumulated.is_some() => {
+                level.iter().for_each(|l| given(format!("{l}_ACCUM")))
+            }
             Some(_) => {}
             None if spelling.is_some() || name.ends_with("_sum") => given(name.clone()),
             None => [format!("{name}_sum"), name.clone()].into_iter().for_each(given),

@@ -73,6 +73,7 @@ fn section(kernel: &Kernel, has_headlines: bool) -> Section {
         unit: cell.unit.to_string(),
         percent_of_peak: cell.percent_of_peak,
         range: [cell.min, cell.max],
+        dispatches: cell.dispatches,
         flags: cell.flags.to_string(),
     };
     let maps = kernel.extras.chunk_by(|a, b| (&a.metric, a.split) == (&b.metric, b.split));

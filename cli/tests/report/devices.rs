@@ -34,6 +34,35 @@ fn one_xcc_for_304_cus_is_corrected_aloud() {
 }
 
 #[test]
+fn what_a_profile_says_of_its_gpu_is_checked_against_itself() {
+    let folder = Folder::workload(8, &[("GRBM_GUI_ACTIVE", 2400.0), ("SQ_WAVES", 4.0)]);
+    for (claims, cycles, warning) in [
+        ("gfx942,304,,1,", "300", "using 32, as 304 CUs imply"),
+        ("gfx942,152,16,8,", "600", "using 4"),
+        ("gfx942,228,24,6,29857", "400", "its chip, 0x74a1, is a gfx94x with 8"),
+        ("gfx942,304,4,1,", "", "impossible; give --device"),
+        ("gfx777,64,4,1,", "", "unknown architecture"),
+    ] {
+        let header = "gpu_arch,cu_per_gpu,se_per_gpu,num_xcd,gpu_chip_id";
+        folder.write("sysinfo.csv", format!("{header}\n{claims}\n"));
+        let answer = report(folder.path(), &["gpu_cycles", "waves"]);
+        assert_eq!(answer.column("value"), [cycles, "4"], "{claims}");
+        answer.assert_warns(warning);
+    }
+}
+
+#[test]
+fn a_file_never_borrows_the_device_of_another() {
+    let folder = Folder::new();
+    folder.run("a_", &[launch(1, "k", 10, &[("SQ_WAVES", 1.0)])]);
+    folder.write(
+        "b_counter_collection.csv",
+        v3(&[launch(1, "k", 900, &[("GRBM_GUI_ACTIVE", 800.0)])]),
+    );
+    assert_eq!(report(folder.path(), &["gpu_cycles"]).column("flags"), ["missing"; 2]);
+}
+
+#[test]
 fn an_unknown_device_gives_only_what_every_device_would() {
     let counts = [
         ("GRBM_GUI_ACTIVE", 800.0),

@@ -1,6 +1,7 @@
 //! What the values of a dispatch are.
 
 use hashbrown::HashSet;
+use std::collections::BTreeSet;
 
 /// The most values that one dispatch may have in one file.
 pub const MAX_VALUES: usize = 1 << 20;
@@ -69,8 +70,12 @@ impl Columns {
 
     /// Whether each has a counter that the other lacks, as the groups of a rotation do.
     pub(super) fn takes_turns_with(&self, other: &Self) -> bool {
-        let [a, b] = [self, other].map(|c| c.list.iter().map(|c| &c.name).collect::<HashSet<_>>());
+        let [a, b] = [self.names(), other.names()];
         !a.is_subset(&b) && !b.is_subset(&a)
+    }
+
+    pub(super) fn names(&self) -> BTreeSet<&str> {
+        self.list.iter().map(|column| column.name.as_str()).collect()
     }
 
     /// Each column with the position of its first value.

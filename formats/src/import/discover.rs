@@ -1,5 +1,6 @@
 //! Sorts files and folders into ranks, and each rank's files into passes.
 
+use super::gpu::Agent;
 use super::model::Shared;
 use super::source::{self, Setting, file_name, stem};
 use super::{Cause, Profile, Record, Result};
@@ -18,7 +19,7 @@ const ONE_RUN: [&str; 3] = ["results.db", "results.json", "counter_collection.cs
 /// The profiles among `paths`, one for each rank.
 ///
 /// Files are passes of one rank if they lie in `pass_N` or `pmc_N` folders or in one folder of
-/// rocprof-compute, or if they hold different counters. Files with the same counters are ranks.
+/// rocprof-compute, or if they hold different counters for one kind of GPU. Other files are ranks.
 pub fn discover(paths: &[impl AsRef<Path>]) -> Result<Vec<Profile>> {
     let (mut found, mut loose, mut seen) = (Vec::new(), Vec::new(), BTreeSet::new());
     for path in paths.iter().map(AsRef::as_ref) {
@@ -114,18 +115,17 @@ fn is_dump(file: &Path) -> bool {
     read.is_ok() && Dump::recognises(&start)
 }
 
-/// The counters of the first dispatch of a file.
-fn first_counters(file: &Path) -> Result<BTreeSet<String>> {
-    let (mut shared, mut record) = (Shared::default(), Record::default());
-    let mut names = Vec::new();
+/// The counters of the first dispatch of a file, and the GPUs that the file itself describes.
+fn first_counters(file: &Path) -> Result<(BTreeSet<String>, Vec<Agent>)> {
+    let (mut shared, mut record, mut names) =
+        (Shared::default(), Record::default(), BTreeSet::new());
     for mut source in source::open(file, &Setting::default(), &mut shared)? {
         if !source.read(&mut shared, &mut record)? {
             return Err(Cause::NoDispatches.at(file));
         }
-        names.extend(shared.columns[record.columns].list.clone());
+        names.extend(shared.columns[record.columns].names().into_iter().map(str::to_uppercase));
     }
-    let names = names.into_iter();
-    Ok(names.map(|column| column.name.to_ascii_uppercase()).collect())
+    Ok((names, shared.agents))
 }
 
 /// The profile in a folder of rocprof-compute, if `files` are those of one.
@@ -178,6 +178,24 @@ fn pass_folder(path: &Path) -> Option<&Path> {
     })
 }
 
+/// What the files of one run share: a folder, or a kind of GPU.
+type RunKey = (Option<PathBuf>, Option<(String, u32)>);
+
+/// The run that a lone file belongs to, and the names that tell its pass from that run's others.
+fn place(single: &Profile) -> Result<(RunKey, BTreeSet<String>)> {
+    let file = &single.path;
+    if let Some(folder) = pass_folder(file) {
+        return Ok(((folder.parent().map(Path::to_owned), None), [file_name(folder)].into()));
+    }
+    // A joined table has all its passes already.
+    if stem(file).ends_with("pmc_perf") {
+        return Ok(((Some(file.clone()), None), BTreeSet::new()));
+    }
+    let (counters, own) = first_counters(file)?;
+    let gpu = single.agents()?.into_iter().chain(own).next().map(|agent| agent.gpu);
+    Ok(((None, gpu.map(|gpu| (gpu.arch, gpu.topology.compute_units))), counters))
+}
+
 /// Makes a rank of the first file of each pass, another of the second, and so on.
 fn ranks(mut files: Vec<PathBuf>) -> Result<Vec<Profile>> {
     files.sort_by_cached_key(|file| natural_order(file));
@@ -186,13 +204,7 @@ fn ranks(mut files: Vec<PathBuf>) -> Result<Vec<Profile>> {
     let (mut taken, mut places) = (BTreeMap::<_, usize>::new(), BTreeMap::new());
     for file in files {
         let single = single(&file)?;
-        let (run, pass) = match pass_folder(&file) {
-            _ if is_alone => Default::default(),
-            Some(folder) => (folder.parent().map(Path::to_owned), [file_name(folder)].into()),
-            // A joined table has all its passes already.
-            None if stem(&file).ends_with("pmc_perf") => (Some(file.clone()), BTreeSet::new()),
-            None => (None, first_counters(&file)?),
-        };
+        let (run, pass) = if is_alone { Default::default() } else { place(&single)? };
         let rank = taken.entry((run.clone(), pass)).or_default();
         *rank += 1;
         match *places.entry((run, *rank)).or_insert(profiles.len()) {

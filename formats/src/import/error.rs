@@ -57,7 +57,7 @@ pub enum Cause {
         /// What is wrong with it, and the fix.
         problem: &'static str,
     },
-    /// A JSON file or database is not as its writer leaves it.
+    /// It is not as its writer leaves it.
     #[error("{}; the file is damaged, or from a version that is not known", for_terminal(.0))]
     Damaged(String),
     /// It is a dump that cannot be opened.

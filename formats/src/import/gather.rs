@@ -28,10 +28,14 @@ pub fn passes(
     if !has_repeats && !is_rotation(&whole, shared) {
         return Ok(vec![whole]);
     }
-    let mut by_columns = BTreeMap::<_, Vec<_>>::new();
+    // Sorting may have left the counters of one pass in several orders.
+    let (mut by_columns, mut first_alike) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+    let pass_of: Vec<_> = (shared.columns.iter().enumerate())
+        .map(|(at, columns)| *first_alike.entry(columns.names()).or_insert(at))
+        .collect();
     for record in whole {
         by_columns
-            .entry(record.columns)
+            .entry(pass_of[record.columns])
             .or_default()
             .push(Record { is_rotated: !has_repeats, ..record });
     }
@@ -50,10 +54,11 @@ fn is_one_dispatch(a: &Record, b: &Record) -> bool {
     (a.process, a.id) == (b.process, b.id)
 }
 
-/// Only exact timestamps prove that two rows come from one run.
+/// Exact timestamps prove that two rows come from one run; without them, a process id must do.
 fn is_one_run(a: &Record, b: &Record) -> bool {
-    let same_time = a.duration().is_some() && (a.start, a.duration()) == (b.start, b.duration());
-    is_one_dispatch(a, b) && a.kernel == b.kernel && same_time
+    let same_time = (a.start, a.duration()) == (b.start, b.duration());
+    let is_proof = a.duration().is_some() || a.process != 0;
+    is_one_dispatch(a, b) && a.kernel == b.kernel && same_time && is_proof
 }
 
 fn united(pieces: &mut [Record], shared: &mut Shared) -> Result<Record, super::Cause> {

@@ -72,7 +72,7 @@ impl<'a> Fields<'a> {
     }
 
     fn positive(&self, name: &str) -> Option<f64> {
-        let number = number::parse(self.text(name).as_bytes(), true).ok()?.real();
+        let number = number::parse(self.text(name).as_bytes(), &Some('.').into()).ok()?.real();
         (number > 0.0).then_some(number)
     }
 

@@ -172,5 +172,8 @@ pub fn counter_value(table: &Table, column: usize, shared: &mut Shared) -> Resul
                        inexact; use the file as the profiler wrote it";
         shared.note(&table.path, message);
     }
+    if number == Number::Blank {
+        shared.note(&table.path, "some counters have a blank cell, which counts as not collected");
+    }
     Ok(number.real())
 }

@@ -56,11 +56,21 @@ impl Long {
         other.is_some_and(|o| shared.columns[o].takes_turns_with(&shared.columns[record.columns]))
     }
 
+    /// A line break in a name would pass for another name.
+    fn columns(&self, shared: &mut Shared, record: &Record) -> Result<usize, Cause> {
+        let columns = shared.columns_named(&self.names)?;
+        let widths = shared.columns[columns].list.iter().map(|column| column.width);
+        let is_sound = widths.sum::<usize>() == record.values.len();
+        is_sound
+            .then_some(columns)
+            .ok_or(Cause::Damaged("a counter's name has a line break".into()))
+    }
+
     #[inline]
     fn add_value(&mut self, shared: &mut Shared, record: &mut Record) -> Result<()> {
         let value = header::counter_value(&self.table, self.value, shared)?;
         let name = unpadded(&self.table.row[self.name]);
-        if name.is_empty() || name.contains(&b'\n') {
+        if name.is_empty() {
             return Err(self.table.blank(self.name));
         }
         if record.values.len() == MAX_VALUES {
@@ -95,7 +105,7 @@ impl Source for Long {
                 break;
             }
         }
-        record.columns = shared.columns_named(&self.names).map_err(|c| self.table.error(c))?;
+        record.columns = self.columns(shared, record).map_err(|c| self.table.error(c))?;
         shared.is_disordered |= self.takes_turns(record, shared);
         Ok(true)
     }

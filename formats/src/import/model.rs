@@ -173,7 +173,7 @@ impl Shared {
         if let Some(&known) = self.kernel_by_spelling.get(spelling) {
             return known;
         }
-        let name = kernel_name(&String::from_utf8_lossy(spelling));
+        let name = kernel_name(&String::from_utf8_lossy(spelling).replace('\u{a0}', " "));
         let kernel = *self.kernel_by_name.entry(name).or_insert_with_key(|name| {
             self.kernels.push(name.clone());
             self.kernels.len() - 1

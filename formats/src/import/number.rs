@@ -1,5 +1,7 @@
 //! Numbers as profilers write them, and as spreadsheets write them back.
 
+use std::cell::Cell;
+
 /// A spreadsheet shows numbers from here up with an exponent, and saves what it shows.
 const ROUNDED_FROM: f64 = 1e11;
 const NOT_A_NUMBER: &str = "is not a number; correct the cell or remove the row";
@@ -41,21 +43,17 @@ pub fn plain(cell: &[u8], point_is_decimal: bool) -> Option<u64> {
     (1..19).contains(&cell.len()).then_some(whole)
 }
 
-/// Any cell. Where commas part the cells, `1.234` is a fraction; elsewhere it may be a thousand.
-pub fn parse(cell: &[u8], point_is_decimal: bool) -> Result<Number, &'static str> {
+/// Any cell. Until the file's `decimal` mark is known, `1.234` may be a fraction or a thousand; a
+/// cell that can be read in only one way settles the mark.
+pub fn parse(cell: &[u8], decimal: &Cell<Option<char>>) -> Result<Number, &'static str> {
     let text = str::from_utf8(cell).map_err(|_| NOT_A_NUMBER)?.trim().trim_matches('"');
     let blanks = ["", "nan", "-nan", "na", "n/a", "#n/a", "null", "none"];
     if blanks.iter().any(|blank| text.eq_ignore_ascii_case(blank)) {
         return Ok(Number::Blank);
     }
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "+-.".contains(c);
-    let ungrouped;
-    let text = if point_is_decimal && text.chars().all(is_plain) && text.matches('.').count() < 2 {
-        text
-    } else {
-        ungrouped = ungroup(text, point_is_decimal)?;
-        &ungrouped
-    };
+    let is_ready = decimal.get() == Some('.');
+    let text =
+        if is_ready && text.parse::<f64>().is_ok() { text } else { &ungroup(text, decimal)? };
     let (digits, fraction) = text.split_once('.').unwrap_or((text, ""));
     if let (Ok(whole), true) = (digits.parse(), fraction.bytes().all(|byte| byte == b'0')) {
         return Ok(Number::Whole(whole));
@@ -73,7 +71,7 @@ pub fn parse(cell: &[u8], point_is_decimal: bool) -> Result<Number, &'static str
 }
 
 /// `text` with no thousands separators, and a point before its fraction.
-fn ungroup(text: &str, point_is_decimal: bool) -> Result<String, &'static str> {
+fn ungroup(text: &str, decimal: &Cell<Option<char>>) -> Result<String, &'static str> {
     let is_mark = |c: char| ",.'".contains(c) || c.is_whitespace();
     let marks: Vec<char> = text.chars().filter(|&c| is_mark(c)).collect();
     let mut groups: Vec<&str> = text.split(is_mark).collect();
@@ -85,8 +83,8 @@ fn ungroup(text: &str, point_is_decimal: bool) -> Result<String, &'static str> {
     };
     let has_fraction = match marks[..] {
         [',' | '.'] if !could_be_grouped(&groups) => true,
-        [',' | '.'] if !point_is_decimal => return Err(AMBIGUOUS),
-        [only] => only == '.',
+        [only @ (',' | '.')] => only == decimal.get().ok_or(AMBIGUOUS)?,
+        [_] => false,
         [.., before, last] => before != last,
         [] => false,
     };
@@ -94,6 +92,13 @@ fn ungroup(text: &str, point_is_decimal: bool) -> Result<String, &'static str> {
     if groups.len() > 1 && !could_be_grouped(&groups) {
         return Err(NOT_A_NUMBER);
     }
+    let shown = match marks.last() {
+        Some(&last @ (',' | '.')) if has_fraction => Some(last),
+        Some('.') => Some(','),
+        Some(',') => Some('.'),
+        _ => None,
+    };
+    decimal.set(decimal.get().or(shown));
     Ok(groups.concat() + &fraction.map(|digits| format!(".{digits}")).unwrap_or_default())
 }
 
@@ -116,17 +121,27 @@ mod tests {
             ("n/a", true, Blank),
         ];
         for (text, point_is_decimal, expected) in cases {
-            assert_eq!(parse(text.as_bytes(), point_is_decimal), Ok(expected), "{text}");
+            let decimal = Cell::new(point_is_decimal.then_some('.'));
+            assert_eq!(parse(text.as_bytes(), &decimal), Ok(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_clear_cell_settles_the_doubtful_ones_after_it() {
+        for (clear, expected) in [("1.048.576", 16384.0), ("0,5", 16384.0), ("7.25", 16.384)] {
+            let decimal = Cell::new(None);
+            parse(clear.as_bytes(), &decimal).unwrap();
+            assert_eq!(parse(b"16.384", &decimal).map(Number::real), Ok(expected));
         }
     }
 
     #[test]
     fn doubtful_cells_are_refused() {
-        assert_eq!(parse(b"16.384", false), Err(AMBIGUOUS));
-        assert_eq!(parse(b"16,384", false), Err(AMBIGUOUS));
+        assert_eq!(parse(b"16.384", &Cell::new(None)), Err(AMBIGUOUS));
+        assert_eq!(parse(b"16,384", &Cell::new(None)), Err(AMBIGUOUS));
         assert_eq!(plain(b"16.000", false), None);
         for text in ["1,2,3", "about 5", "#REF!", "1 2", ".", ","] {
-            assert_eq!(parse(text.as_bytes(), true), Err(NOT_A_NUMBER), "{text}");
+            assert_eq!(parse(text.as_bytes(), &Cell::new(Some('.'))), Err(NOT_A_NUMBER), "{text}");
         }
     }
 }

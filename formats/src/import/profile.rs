@@ -87,7 +87,7 @@ impl Profile {
         }
     }
 
-    fn agents(&self) -> Result<Vec<Agent>> {
+    pub(super) fn agents(&self) -> Result<Vec<Agent>> {
         match (&self.agent_info, &self.sysinfo) {
             (Some(path), _) => {
                 agent_info::agents(path)?.ok_or_else(|| Cause::MissingColumn("Cu_Count").at(path))

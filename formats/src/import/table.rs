@@ -4,6 +4,7 @@ use super::number::{self, Number};
 use super::{Cause, ImportError, Result};
 use csv::{ByteRecord, ReaderBuilder};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -82,7 +83,10 @@ pub struct Table {
     pub path: PathBuf,
     pub names: Vec<String>,
     pub row: ByteRecord,
-    pub point_is_decimal: bool,
+    /// Known from the start if commas part the cells.
+    decimal: Cell<Option<char>>,
+    /// Whether the reader has passed the end of a row's last line when it gives the row.
+    takes_line_end: bool,
     header: ByteRecord,
     reader: csv::Reader<Box<dyn Read>>,
     lines_above: u64,
@@ -98,12 +102,14 @@ impl Table {
             path: path.into(),
             names: Vec::new(),
             row: ByteRecord::new(),
-            point_is_decimal: separator == b',',
+            decimal: Cell::new((separator == b',').then_some('.')),
+            takes_line_end: false,
             header: ByteRecord::new(),
             reader: builder.from_reader(text.reader(start)),
             lines_above,
         };
         table.read_row()?;
+        table.takes_line_end = table.reader.position().line() > 1;
         table.header = table.row.clone();
         table.names = (0..table.row.len()).map(|column| table.text(column)).collect();
         while table.names.pop_if(|name| name.is_empty()).is_some() {}
@@ -150,18 +156,29 @@ impl Table {
     }
 
     #[inline]
+    pub fn point_is_decimal(&self) -> bool {
+        self.decimal.get() == Some('.')
+    }
+
+    #[inline]
     pub fn number(&self, column: usize) -> Result<Number> {
         let cell = &self.row[column];
-        match number::plain(cell, self.point_is_decimal) {
+        match number::plain(cell, self.point_is_decimal()) {
             Some(whole) => Ok(Number::Whole(whole)),
-            None => number::parse(cell, self.point_is_decimal)
+            None => number::parse(cell, &self.decimal)
                 .map_err(|problem| self.bad_number(column, problem)),
         }
     }
 
     #[inline]
     pub fn whole(&self, column: usize) -> Result<u64> {
-        match self.number(column)? {
+        // A whole number has no fraction, so a doubtful mark parts its thousands.
+        let grouped = |error| {
+            let read = |mark| number::parse(&self.row[column], &Cell::new(Some(mark))).ok();
+            let wholes = ['.', ','].into_iter().filter_map(read);
+            wholes.max_by(|a, b| a.real().total_cmp(&b.real())).ok_or(error)
+        };
+        match self.number(column).or_else(grouped)? {
             Number::Whole(whole) => Ok(whole),
             Number::Blank => Err(self.blank(column)),
             other if other.real() >= 0.0 && other.real().fract() == 0.0 => Ok(other.real() as u64),
@@ -180,7 +197,8 @@ impl Table {
     }
 
     pub fn error(&self, cause: Cause) -> ImportError {
-        let line = self.row.position().map(|position| position.line() + self.lines_above);
+        let last = self.reader.position().line() - u64::from(self.takes_line_end);
+        let line = self.row.position().map(|first| first.line().max(last) + self.lines_above);
         ImportError { line, ..cause.at(&self.path) }
     }
 }

@@ -60,7 +60,7 @@ impl Wide {
 
     /// Appends the row's counters, and says whether all of them were plain whole numbers.
     fn append_row(&self, shared: &mut Shared, values: &mut Vec<f64>) -> Result<bool> {
-        let (row, point_is_decimal) = (&self.table.row, self.table.point_is_decimal);
+        let (row, point_is_decimal) = (&self.table.row, self.table.point_is_decimal());
         let mut all_plain = true;
         let (mut cells, mut next) = (row.iter(), 0);
         for stretch in &self.cells {

@@ -77,7 +77,7 @@ pub fn write_report(
         if has_headlines {
             writeln!(sink, "  likely limit: {}", for_terminal(&kernel.limit()))?;
         }
-        write_cells(sink, &kernel.cells)?;
+        write_cells(sink, kernel)?;
     }
     Ok(())
 }
@@ -90,7 +90,7 @@ fn launches(kernel: &Kernel) -> String {
     }
 }
 
-fn write_cells(sink: Sink, cells: &[Cell]) -> Result<()> {
+fn write_cells(sink: Sink, Kernel { cells, dispatches, .. }: &Kernel) -> Result<()> {
     let headings = [
         ("metric", false),
         ("pooled", true),
@@ -98,6 +98,7 @@ fn write_cells(sink: Sink, cells: &[Cell]) -> Result<()> {
         ("of peak", true),
         ("least", true),
         ("most", true),
+        ("covers", true),
         ("flags", false),
     ];
     let row = |cell: &Cell| {
@@ -105,14 +106,18 @@ fn write_cells(sink: Sink, cells: &[Cell]) -> Result<()> {
             [cell.min, cell.max].map(|end| Some(number(end)).filter(|_| cell.dispatches > 1));
         let ([least, most], peak) =
             (range.map(Option::unwrap_or_default), percent(cell.percent_of_peak));
+        let is_partial = (1..*dispatches).contains(&cell.dispatches);
+        let covers = is_partial.then(|| format!("{} of {dispatches}", cell.dispatches));
+        let (unit, flags) = (cell.unit.to_string(), cell.flags.to_string());
         [
             cell.label(),
             shown(Some(cell)),
-            cell.unit.to_string(),
+            unit,
             peak,
             least,
             most,
-            cell.flags.to_string(),
+            covers.unwrap_or_default(),
+            flags,
         ]
     };
     write_columns(sink, headings, cells.iter().map(row))

@@ -22,9 +22,10 @@ pub struct HeatMap {
 impl HeatMap {
     pub(super) fn write(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (rows, columns): (BTreeSet<_>, BTreeSet<_>) = self.values.keys().copied().unzip();
-        let numbers = || self.values.values().copied();
+        let numbers = || self.values.values().copied().filter(|value| !value.is_nan());
         let (least, most) =
             (numbers().fold(f64::NAN, f64::min), numbers().fold(f64::NAN, f64::max));
+        let mean = numbers().sum::<f64>() / numbers().count() as f64;
         writeln!(
             f,
             "<figure><figcaption><span class=\"name\">{}</span> by {}: {} to {} {} {}</figcaption>",
@@ -48,25 +49,27 @@ impl HeatMap {
                 row.map(|xcc| format!("XCC {xcc}")).unwrap_or_default()
             )?;
             for &column in &columns {
-                write_cell(f, self.values.get(&(row, column)).copied().unwrap_or(f64::NAN), most)?;
+                write_cell(f, self.values.get(&(row, column)).copied().unwrap_or(f64::NAN), mean)?;
             }
         }
         writeln!(f, "</tr>\n</table></figure>")
     }
 }
 
-/// The shade runs from zero, so that an even spread looks even.
-fn write_cell(f: &mut Formatter<'_>, value: f64, most: f64) -> fmt::Result {
+/// Pale at the mean, deep blue at zero and deep orange at twice the mean, so that an even spread
+/// looks even.
+fn write_cell(f: &mut Formatter<'_>, value: f64, mean: f64) -> fmt::Result {
     if value.is_nan() {
         return write!(f, "<td></td>");
     }
-    let lightness = 97.0 - 62.0 * if most > 0.0 { (value / most).max(0.0) } else { 0.0 };
-    let ink = if lightness < 52.0 { "#fff" } else { "#000" };
+    let excess = if mean > 0.0 { value / mean - 1.0 } else { 0.0 };
+    let hue = if excess > 0.0 { 22 } else { 212 };
+    let lightness = 96.0 - 42.0 * excess.abs().min(1.0).sqrt();
     let units = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
     let (scale, unit) = units.into_iter().find(|unit| value >= 10.0 * unit.0).unwrap_or((1.0, ""));
     write!(
         f,
-        "<td title=\"{}\" style=\"background:hsl(212 65% {lightness:.0}%);color:{ink}\">{}{unit}</td>",
+        "<td title=\"{}\" style=\"background:hsl({hue} 80% {lightness:.0}%)\">{}{unit}</td>",
         number(value),
         number(value / scale),
     )

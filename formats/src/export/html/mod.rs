@@ -60,6 +60,8 @@ pub struct Row {
     pub percent_of_peak: Option<f64>,
     /// The least and the greatest value of one dispatch.
     pub range: [f64; 2],
+    /// How many dispatches it covers.
+    pub dispatches: u64,
     /// Its flags.
     pub flags: String,
 }
@@ -102,7 +104,11 @@ impl Display for Page {
             writeln!(f, "<p class=\"note\">The GPU's peaks are unknown; give --device.</p>")?;
         }
         self.rooflines.iter().try_for_each(|roofline| roofline.write(f, &self.sections))?;
-        writeln!(f, "<h2>Metrics</h2>")?;
+        writeln!(
+            f,
+            "<h2>Metrics</h2>\n<p class=\"note\">In heat maps, orange is above the mean and blue \
+             below it.</p>"
+        )?;
         self.sections.iter().enumerate().try_for_each(|(at, section)| section.write(f, at))?;
         writeln!(f, "</body>\n</html>")
     }
@@ -144,7 +150,7 @@ impl Section {
              <p class=\"note\" id=\"k{rank}\">On {}.</p>\n<table class=\"metrics\">\n\
              <tr><th>Metric</th><th class=\"number\">Value</th><th>Unit</th>\
              <th class=\"number\">Of peak</th><th class=\"number\">Least</th>\
-             <th class=\"number\">Most</th><th>Flags</th></tr>",
+             <th class=\"number\">Most</th><th class=\"number\">Dispatches</th><th>Flags</th></tr>",
             Escaped(&self.name),
             Escaped(&self.device),
         )?;
@@ -154,7 +160,10 @@ impl Section {
             write_numbers(f, &[number(row.value)])?;
             write!(f, "<td>{}</td>", Escaped(&row.unit))?;
             let [least, most] = row.range.map(number);
-            write_numbers(f, &[percent(row.percent_of_peak), least, most])?;
+            write_numbers(
+                f,
+                &[percent(row.percent_of_peak), least, most, number(row.dispatches as f64)],
+            )?;
             writeln!(f, "<td>{}</td></tr>", Escaped(&row.flags))?;
         }
         writeln!(f, "</table>")?;

@@ -71,7 +71,7 @@ impl Roofline {
 
         writeln!(
             f,
-            "<figure><svg width=\"780\" height=\"420\" viewBox=\"0 0 780 420\" role=\"img\" aria-label=\"Roofline\">"
+            "<figure><svg width=\"1020\" height=\"420\" viewBox=\"0 0 1020 420\" role=\"img\" aria-label=\"Roofline\">"
         )?;
         write_axes(f, &x, &y)?;
         let at = |intensity, gflops| format!("{:.1},{:.1}", x.place(intensity), y.place(gflops));
@@ -110,7 +110,7 @@ impl Roofline {
             writeln!(
                 f,
                 "<path class=\"roof\" d=\"M{left:.1} {up:.1}H{right}\"/><text x=\"{right}\" \
-                 y=\"{up:.1}\" dy=\"-4\" text-anchor=\"end\">{}: {} GFLOP/s</text>",
+                 y=\"{up:.1}\" dx=\"6\" dy=\"4\">{}: {} GFLOP/s</text>",
                 Escaped(&names.join(", ")),
                 number(gflops),
             )?;
