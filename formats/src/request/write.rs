@@ -91,7 +91,7 @@ pub fn rocprofv3_input(
     }
     for (name, mut definition) in extra {
         definition["architectures"] = json!([device.arch]);
-        file.text += &format!("    - name: {}\n", Value::from(name));
+        file.text += &format!("    - name: {}\n", quoted(&name));
         file.text += "      description: Defined by wavetally plan.\n      properties: []\n";
         for (position, (key, value)) in definition.as_object().into_iter().flatten().enumerate() {
             let lead = if position == 0 { "      definitions:\n        - " } else { "          " };
@@ -101,13 +101,23 @@ pub fn rocprofv3_input(
     file.with_notes_on_top()
 }
 
+/// YAML forbids some characters that JSON leaves as they are.
+fn quoted(text: &str) -> String {
+    let escaped = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        ' '..='~' => c.into(),
+        _ => format!("\\U{:08x}", u32::from(c)),
+    };
+    format!("\"{}\"", text.chars().map(escaped).collect::<String>())
+}
+
 fn v3_filters(selection: &Selection) -> String {
     let filters = [
         ("kernel_include_regex", selection.kernel_pattern()),
         ("kernel_exclude_regex", selection.exclude.clone()),
         ("kernel_iteration_range", selection.iterations.clone()),
     ];
-    let line = |(key, value): (_, Option<_>)| Some(format!("    {key}: {}\n", Value::from(value?)));
+    let line = |(key, value): (_, Option<String>)| Some(format!("    {key}: {}\n", quoted(&value?)));
     filters.into_iter().filter_map(line).collect()
 }
 
