@@ -3,9 +3,7 @@
 use crate::text::{csv_cell, for_terminal};
 use std::io::{self, Write};
 use wavetally_engine::collect::Flags;
-use wavetally_engine::{Coordinates, Output, Value, Values};
-
-const DISPATCH_WIDTH: usize = "dispatch".len();
+use wavetally_engine::{Coordinates, Output, Shape, Value, Values};
 
 /// A table cuts kernel names to this many characters.
 const KERNEL_WIDTH: usize = 40;
@@ -23,7 +21,7 @@ pub enum Format {
 }
 
 /// Where the rows of one dispatch come from, as a dump knows it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Origin<'a> {
     /// The kernel's name.
     pub kernel: &'a str,
@@ -42,67 +40,109 @@ pub struct OriginText {
     after_value: String,
 }
 
+/// The columns besides the metric, the coordinates and the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Columns {
+    Dispatch,
+    /// With an origin, whose kernel takes this many characters of a table.
+    DispatchFrom(usize),
+    /// With an origin that has no kernel.
+    TimestampFrom,
+}
+
 /// Formats the values of one program, or of several in one table.
 #[derive(Clone, Debug)]
 pub struct Rows {
     format: Format,
+    columns: Columns,
     header: String,
+    /// What a row starts with. A table loses as much of it as the first number has digits.
+    opening: String,
     /// For each program and each of its numbers, the text between the dispatch id and the number.
     labels: Vec<Vec<String>>,
-    kernel_width: usize,
 }
 
 impl Rows {
     /// Prepares the rows of these metrics.
     pub fn new(format: Format, outputs: &[Output]) -> Self {
-        Self::build(format, &[outputs], None)
+        Self::build(format, Columns::Dispatch, &[named_shapes(outputs)])
     }
 
     /// Prepares rows with an [`Origin`], for each program's metrics and for kernel names of up to
     /// `longest_kernel` characters.
     pub fn with_origins(format: Format, programs: &[&[Output]], longest_kernel: usize) -> Self {
-        Self::build(format, programs, Some(longest_kernel.clamp("kernel".len(), KERNEL_WIDTH)))
+        let columns = Columns::DispatchFrom(longest_kernel.clamp("kernel".len(), KERNEL_WIDTH));
+        Self::build(
+            format,
+            columns,
+            &programs.iter().copied().map(named_shapes).collect::<Vec<_>>(),
+        )
     }
 
-    fn build(format: Format, programs: &[&[Output]], kernel_width: Option<usize>) -> Self {
-        let cells: Vec<(&str, Coordinates)> = (programs.iter().copied().flatten())
-            .flat_map(|output| output.shape().coordinates().map(|at| (output.name(), at)))
+    /// Prepares rows that have a timestamp in the place of a dispatch, for each stream's counters.
+    pub fn of_series(format: Format, streams: &[Vec<(String, Shape)>]) -> Self {
+        Self::build(format, Columns::TimestampFrom, streams)
+    }
+
+    fn build(format: Format, columns: Columns, programs: &[Vec<(String, Shape)>]) -> Self {
+        let cells: Vec<(&str, Coordinates)> = (programs.iter().flatten())
+            .flat_map(|(name, shape)| shape.coordinates().map(move |at| (name.as_str(), at)))
             .collect();
-        let (header, labels) = match format {
+        let (key, width, kernel, origin) = match columns {
+            Columns::Dispatch => ("dispatch", 8, String::new(), ""),
+            Columns::DispatchFrom(width) => {
+                ("dispatch", 8, format!("  {:width$}", "kernel"), ",kernel,device,run,flags")
+            }
+            Columns::TimestampFrom => ("timestamp", 16, String::new(), ",device,run"),
+        };
+        let (header, opening, labels) = match format {
             Format::Table => {
-                let kernel = kernel_width.map(|width| format!("  {:width$}", "kernel"));
                 let (rest, labels) = table_labels(&cells);
-                (format!("dispatch{}{rest}value\n", kernel.unwrap_or_default()), labels)
+                (format!("{key:>width$}{kernel}{rest}value\n"), " ".repeat(width), labels)
             }
             Format::Csv => {
-                let origin = kernel_width.map_or("", |_| ",kernel,device,run,flags");
                 let labels = cells.iter().map(|(name, at)| format!(",{},{at},", csv_cell(name)));
-                (format!("dispatch,metric,coordinates,value{origin}\n"), labels.collect())
+                (
+                    format!("{key},metric,coordinates,value{origin}\n"),
+                    String::new(),
+                    labels.collect(),
+                )
             }
-            Format::Json => ("[".into(), cells.iter().map(json_label).collect()),
+            Format::Json => {
+                ("[".into(), format!(",\n{{\"{key}\":"), cells.iter().map(json_label).collect())
+            }
         };
         let mut labels = labels.into_iter();
-        let numbers = programs.iter().map(|all| all.iter().map(|one| one.shape().size()).sum());
+        let numbers = programs.iter().map(|all| all.iter().map(|(_, shape)| shape.size()).sum());
         let labels = numbers.map(|count| labels.by_ref().take(count).collect()).collect();
-        Self { format, header, labels, kernel_width: kernel_width.unwrap_or_default() }
+        Self { format, columns, header, opening, labels }
     }
 
     /// Formats an origin once, for [`append_from`](Self::append_from).
     pub fn origin(&self, Origin { kernel, device, run, flags }: Origin<'_>) -> OriginText {
-        let width = self.kernel_width;
-        let (after_dispatch, after_value) = match self.format {
-            Format::Table => {
+        let place = format!(",\"device\":{device},\"run\":{run}");
+        let after_value = match (self.format, self.columns) {
+            (_, Columns::Dispatch) => String::new(),
+            (Format::Table, _) => {
                 let place = [("device", device), ("run", run)].into_iter().filter(|(_, n)| *n > 0);
                 let place = place.map(|(what, number)| format!("  {what} {number}"));
-                let notes = place.chain(flags.names().map(|name| format!("  {name}"))).collect();
-                (format!("  {:width$.width$}", for_terminal(kernel)), notes)
+                place.chain(flags.names().map(|name| format!("  {name}"))).collect()
             }
-            Format::Csv => (String::new(), format!(",{},{device},{run},{flags}", csv_cell(kernel))),
-            Format::Json => {
-                let kernel = serde_json::Value::from(kernel);
-                let rest = format!("\"device\":{device},\"run\":{run},\"flags\":\"{flags}\"");
-                (String::new(), format!(",\"kernel\":{kernel},{rest}"))
+            (Format::Csv, Columns::TimestampFrom) => format!(",{device},{run}"),
+            (Format::Csv, _) => format!(",{},{device},{run},{flags}", csv_cell(kernel)),
+            (Format::Json, Columns::TimestampFrom) => place,
+            (Format::Json, _) => {
+                format!(
+                    ",\"kernel\":{}{place},\"flags\":\"{flags}\"",
+                    serde_json::Value::from(kernel)
+                )
             }
+        };
+        let after_dispatch = match (self.format, self.columns) {
+            (Format::Table, Columns::DispatchFrom(width)) => {
+                format!("  {:width$.width$}", for_terminal(kernel))
+            }
+            _ => String::new(),
         };
         OriginText { after_dispatch, after_value }
     }
@@ -132,27 +172,32 @@ impl Rows {
 
     /// Adds the rows of one dispatch to `text`.
     pub fn append(&self, text: &mut Vec<u8>, dispatch: u64, values: Values<'_>) {
-        self.append_from(text, 0, &OriginText::default(), dispatch, values);
+        self.append_from(
+            text,
+            0,
+            &OriginText::default(),
+            dispatch,
+            values.iter().map(|(_, value)| value),
+        );
     }
 
     /// Adds the rows of one dispatch of the program at this position.
     #[inline]
-    pub fn append_from(
+    pub fn append_from<'a>(
         &self,
         text: &mut Vec<u8>,
         program: usize,
         origin: &OriginText,
         dispatch: u64,
-        values: Values<'_>,
+        values: impl IntoIterator<Item = Value<'a>>,
     ) {
         let mut digits = itoa::Buffer::new();
         let dispatch = digits.format(dispatch).as_bytes();
+        let opening = self.opening.as_bytes();
         let (before, undefined, after): (&[u8], &[u8], u8) = match self.format {
-            Format::Table => {
-                (&b"        "[dispatch.len().min(DISPATCH_WIDTH)..], b"undefined", b'\n')
-            }
-            Format::Csv => (b"", b"", b'\n'),
-            Format::Json => (b",\n{\"dispatch\":", b"null", b'}'),
+            Format::Table => (&opening[dispatch.len().min(opening.len())..], b"undefined", b'\n'),
+            Format::Csv => (opening, b"", b'\n'),
+            Format::Json => (opening, b"null", b'}'),
         };
         let mut labels = self.labels.get(program).map_or(&[][..], Vec::as_slice).iter();
         let mut start_row = |text: &mut Vec<u8>| {
@@ -165,7 +210,7 @@ impl Rows {
             extend(text, origin.after_value.as_bytes());
             text.push(after);
         };
-        for (_, value) in values.iter() {
+        for value in values {
             match value {
                 Value::Counts(counts) => counts.iter().for_each(|&count| {
                     start_row(text);
@@ -180,6 +225,10 @@ impl Rows {
             }
         }
     }
+}
+
+fn named_shapes(outputs: &[Output]) -> Vec<(String, Shape)> {
+    outputs.iter().map(|output| (output.name().into(), output.shape().clone())).collect()
 }
 
 /// Saves the call to `memcpy` for a piece that is usually empty.

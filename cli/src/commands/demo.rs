@@ -4,6 +4,7 @@ use crate::output::{Destination, Format, OutputArgs, Sink};
 use crate::setup::{self, CatalogArgs, ComputeArgs};
 use crate::{diagnostic, listing};
 use anyhow::{Result, ensure};
+use serde_json::json;
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
 use wavetally_engine::collect::{
     Choice, Collector, Compiled, Dispatch, Failure, Flags, Header, Joiner, Kernel, Measure, Passes,
@@ -11,7 +12,6 @@ use wavetally_engine::collect::{
 };
 use wavetally_engine::{Catalog, Pool, Resolver, Scratch};
 use wavetally_formats::dump::{DumpOptions, DumpWriter, Existing, Recording, Run};
-use wavetally_formats::rows::append_real;
 use wavetally_hal_mock::{Mock, Model};
 
 /// How often each kernel is counted with each pass.
@@ -187,34 +187,26 @@ fn write(sink: Sink, format: Format, lines: &[Line]) -> Result<()> {
     match format {
         Format::Table => {
             let row = |line: &Line| {
-                let [a, b, c] =
-                    line.values.map(|value| digits((value * 10.0).round() / 10.0, "undefined"));
+                let [a, b, c] = line.values.map(rounded);
                 [line.metric.clone(), a, b, c, format!("{} {}", line.unit, line.flags)]
             };
             let header = ["metric", &kernels[0], &kernels[1], &kernels[2], "unit"];
             listing::write(sink, format, header, &lines.iter().map(row).collect::<Vec<_>>())
         }
-        Format::Csv => {
+        _ => {
             let rows = cells.map(|(kernel, Line { metric, unit, flags, .. }, value)| {
-                [kernel.clone(), metric.clone(), digits(value, ""), unit.clone(), flags.to_string()]
+                [json!(kernel), json!(metric), json!(value), json!(unit), json!(flags.to_string())]
             });
             let header = ["kernel", "metric", "value", "unit", "flags"];
             listing::write(sink, format, header, &rows.collect::<Vec<_>>())
         }
-        Format::Json => {
-            let objects = cells.map(|(kernel, Line { metric, unit, flags, .. }, value)| {
-                serde_json::json!({
-                    "kernel": kernel, "metric": metric, "value": value, "unit": unit,
-                    "flags": flags.to_string(),
-                })
-            });
-            Ok(writeln!(sink, "{:#}", objects.collect::<serde_json::Value>())?)
-        }
     }
 }
 
-fn digits(value: f64, undefined: &str) -> String {
-    let mut text = Vec::new();
-    append_real(&mut text, value, undefined.as_bytes());
-    String::from_utf8_lossy(&text).into()
+fn rounded(value: f64) -> String {
+    match value {
+        _ if !value.is_finite() => "undefined".into(),
+        _ if value.abs() < 1.0 => ((value * 1e4).round() / 1e4).to_string(),
+        _ => ((value * 10.0).round() / 10.0).to_string(),
+    }
 }

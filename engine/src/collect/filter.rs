@@ -27,6 +27,13 @@ impl FromIterator<RangeInclusive<u64>> for Ranges {
     }
 }
 
+/// The union of several sets that were written out.
+impl FromIterator<Self> for Ranges {
+    fn from_iter<I: IntoIterator<Item = Self>>(sets: I) -> Self {
+        sets.into_iter().flat_map(|set| set.0).collect()
+    }
+}
+
 /// Also reads rocprofv3's `[1, [4-6]]`.
 impl FromStr for Ranges {
     type Err = RangesError;

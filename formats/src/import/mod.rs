@@ -18,6 +18,7 @@ mod model;
 mod named;
 mod number;
 mod passes;
+pub mod pc_samples;
 mod profile;
 #[cfg(feature = "sqlite")]
 mod rocpd;

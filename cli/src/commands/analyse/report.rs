@@ -2,6 +2,7 @@
 
 use super::inputs::{self, InputArgs, PATH_HELP};
 use super::{rows, table};
+use crate::commands::decode::hotspots;
 use crate::output::{Format, OutputArgs};
 use anyhow::{Result, ensure};
 use std::num::NonZeroUsize;
@@ -93,6 +94,11 @@ impl Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let samples = import::pc_samples::sample_files(&args.paths);
+    if !samples.is_empty() && args.inputs.metrics.is_empty() && args.panels.is_none() {
+        ensure!(!args.is_page(), "PC samples have no page; use a table, CSV or JSON");
+        return hotspots::show(&samples, &args.inputs.filter(), args.top, &args.output);
+    }
     let profiles = import::discover(&args.paths)?;
     if let Some(folder) = &args.panels {
         return super::panels::run(folder, &profiles, &args.inputs, args.per, &args.output);

@@ -2,7 +2,10 @@
 
 mod decoders;
 mod dump;
+mod health;
+pub(super) mod hotspots;
 mod request;
+mod tracing;
 
 use crate::output::OutputArgs;
 use crate::setup::{self, CatalogArgs, ComputeArgs};
@@ -12,6 +15,7 @@ use regex::Regex;
 use request::Request;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use wavetally_analysis::Filter;
 use wavetally_engine::collect::Ranges;
 use wavetally_engine::{DURATION_NS, Fault, Layout, Resolver};
 use wavetally_formats::rows::Rows;
@@ -28,7 +32,7 @@ pub struct Args {
     #[arg(short, long = "metric", value_name = "METRIC", allow_hyphen_values = true)]
     metrics: Vec<String>,
 
-    /// Only kernels whose name matches this regular expression
+    /// Only kernels whose name has this text, or matches it as a regular expression
     #[arg(short, long, value_name = "REGEX", conflicts_with = "raw")]
     kernel: Vec<Regex>,
 
@@ -45,8 +49,31 @@ pub struct Args {
     #[command(flatten)]
     output: OutputArgs,
 
+    #[command(flatten, next_help_heading = "PC samples, traces and streams")]
+    tracing: TracingArgs,
+
     #[command(flatten, next_help_heading = "Raw buffers")]
     buffers: RawArgs,
+}
+
+#[derive(clap::Args)]
+#[group(conflicts_with_all = ["raw", "metrics"])]
+struct TracingArgs {
+    /// Print each kernel's hottest addresses, as `report` does
+    #[arg(long, conflicts_with_all = ["stream", "export"])]
+    hotspots: bool,
+
+    /// Print streamed counters (SPM) as time series
+    #[arg(long, conflicts_with_all = ["export", "kernel", "dispatch"])]
+    stream: bool,
+
+    /// Write thread traces and code objects for AMD's trace decoder, and raw streams
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["kernel", "dispatch", "path"])]
+    export: Option<PathBuf>,
+
+    /// Let --export overwrite files
+    #[arg(long, requires = "export")]
+    force: bool,
 }
 
 #[derive(clap::Args)]
@@ -67,10 +94,34 @@ struct RawArgs {
     duration: Option<Duration>,
 }
 
+/// As in `report`, a name such as `f(int)` also matches itself.
+fn is_wanted(patterns: &[Regex], kernel: &str) -> bool {
+    patterns.is_empty()
+        || patterns.iter().any(|p| kernel.contains(p.as_str()) || p.is_match(kernel))
+}
+
+impl Args {
+    fn dispatches(&self) -> Option<Ranges> {
+        (!self.dispatch.is_empty()).then(|| self.dispatch.iter().cloned().collect())
+    }
+}
+
 pub fn run(args: &Args) -> Result<()> {
-    match args.buffers.raw.as_deref().zip(args.buffers.device.as_deref()) {
-        Some((raw, device)) => decode_raw(args, raw, device),
-        None => dump::decode(args, args.dump.as_deref().context("name a dump")?),
+    if let Some((raw, device)) = args.buffers.raw.as_deref().zip(args.buffers.device.as_deref()) {
+        return decode_raw(args, raw, device);
+    }
+    let path = args.dump.as_deref().context("name a dump")?;
+    match &args.tracing {
+        TracingArgs { export: Some(folder), force, .. } => tracing::export(path, folder, *force),
+        TracingArgs { stream: true, .. } => tracing::print_streams(args, path),
+        TracingArgs { hotspots: true, .. } => {
+            let patterns = args.kernel.clone();
+            let kernels = Box::new(move |name: &str| is_wanted(&patterns, name));
+            let filter =
+                Filter { kernels: Some(kernels), dispatches: args.dispatches(), gpus: None };
+            hotspots::show(&[path.into()], &filter, None, &args.output)
+        }
+        _ => dump::decode(args, path),
     }
 }
 

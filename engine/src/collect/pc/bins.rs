@@ -15,7 +15,7 @@ pub struct PcAddress {
     pub offset: u64,
 }
 
-/// One word, which hashes in a third of the time.
+/// One word, which is quicker to hash than four.
 impl core::hash::Hash for PcAddress {
     #[inline]
     fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
@@ -50,10 +50,22 @@ impl PcBin {
     }
 }
 
+/// Instructions are counted in pages of this many 4-byte words. The table of pages stays in cache,
+/// and no branch waits for the count, which may not.
+const PAGE_WORDS: usize = 16;
+const WORD_MASK: u64 = (PAGE_WORDS as u64 - 1) * 4;
+
+/// A row for each reason that a snapshot can give, and then this one.
+const NOT_STALLED: usize = 8;
+
+type Page = [[u64; PAGE_WORDS]; NOT_STALLED + 1];
+
 /// A histogram, whose memory grows only with the number of distinct addresses.
 #[derive(Clone, Debug, Default)]
 pub struct PcBins {
-    bins: HashMap<PcAddress, PcBin>,
+    /// By the address of their first word.
+    positions: HashMap<PcAddress, usize>,
+    pages: Vec<Page>,
     invalid: u64,
 }
 
@@ -65,10 +77,21 @@ impl PcBins {
             self.invalid += 1;
             return;
         }
-        let kernel = sample.dispatch.map(|(_, kernel)| kernel);
-        let address = PcAddress { kernel, code_object: sample.code_object, offset: sample.offset };
-        let reason = sample.snapshot.and_then(|snapshot| snapshot.stall_reason());
-        self.bins.entry(address).or_default().add(reason);
+        let (kernel, offset) =
+            (sample.dispatch.map(|(_, kernel)| kernel), sample.offset & !WORD_MASK);
+        let first = PcAddress { kernel, code_object: sample.code_object, offset };
+        let position = self.positions.get(&first).copied().unwrap_or_else(|| self.add_page(first));
+        let row = sample.snapshot.map_or(NOT_STALLED, |snapshot| {
+            core::hint::select_unpredictable(snapshot.issued(), NOT_STALLED, snapshot.reason_bits())
+        });
+        self.pages[position][row][(sample.offset & WORD_MASK) as usize / 4] += 1;
+    }
+
+    #[cold]
+    fn add_page(&mut self, first: PcAddress) -> usize {
+        self.positions.insert(first, self.pages.len());
+        self.pages.push(Page::default());
+        self.pages.len() - 1
     }
 
     /// Stochastic samples that caught no wave, and are in no bin.
@@ -78,7 +101,15 @@ impl PcBins {
 
     /// The bins, ordered by address.
     pub fn sorted(&self) -> Vec<(PcAddress, PcBin)> {
-        let mut bins: Vec<_> = self.bins.iter().map(|(&address, &bin)| (address, bin)).collect();
+        let words = self.positions.iter().flat_map(|(&first, &position)| {
+            (0..PAGE_WORDS).map(move |word| {
+                let counts = self.pages[position].each_ref().map(|row| row[word]);
+                let mut bin = PcBin { samples: counts.iter().sum(), ..PcBin::default() };
+                bin.stalls[..NOT_STALLED].copy_from_slice(&counts[..NOT_STALLED]);
+                (PcAddress { offset: first.offset | (4 * word as u64), ..first }, bin)
+            })
+        });
+        let mut bins: Vec<_> = words.filter(|(_, bin)| bin.samples > 0).collect();
         bins.sort_unstable_by_key(|&(address, _)| address);
         bins
     }

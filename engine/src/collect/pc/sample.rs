@@ -40,7 +40,12 @@ impl Snapshot {
     /// Why it did not, as a position in [`STALL_REASONS`].
     #[inline]
     pub fn stall_reason(self) -> Option<usize> {
-        (!self.issued()).then_some((self.0[0] >> 7 & 7) as usize)
+        (!self.issued()).then_some(self.reason_bits())
+    }
+
+    #[inline]
+    pub(super) fn reason_bits(self) -> usize {
+        (self.0[0] >> 7 & 7) as usize
     }
 
     /// The waves on its compute unit.

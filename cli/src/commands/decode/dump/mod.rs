@@ -3,15 +3,16 @@
 mod across_passes;
 mod printer;
 
-use super::{Args, decoders::Decoders};
+use super::{Args, decoders::Decoders, health};
 use crate::{diagnostic, ordered};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use indicatif::ProgressBar;
 use printer::Printer;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use wavetally_engine::collect::Ranges;
 use wavetally_formats::dump::{Block, BlockBuffer, Damage, Dump, Entry, FLUSH_BYTES, StoredRun};
 use wavetally_formats::rows::Rows;
 use wavetally_formats::text::for_terminal;
@@ -26,14 +27,13 @@ const ENTRY_BYTES: usize = 56;
 /// Smaller dumps are done before a bar could be read.
 const PROGRESS_FROM_BYTES: u64 = 64 << 20;
 
-const MOST_DAMAGE_SHOWN: usize = 10;
-
 /// What all threads share.
 struct Decoding<'a> {
     args: &'a Args,
     dump: &'a Dump,
     decoders: Decoders,
     rows: Rows,
+    dispatches: Ranges,
     longest_kernel: usize,
     findings: Mutex<Findings>,
 }
@@ -45,6 +45,8 @@ struct Findings {
     failures: u64,
     first_failure: Option<(u64, String)>,
     unknown: u64,
+    /// What else there is, and how to see it.
+    hints: BTreeSet<&'static str>,
     printed: bool,
     unjoined: u64,
     /// For each decoder and run, the passes that it holds.
@@ -66,10 +68,16 @@ pub fn decode(args: &Args, path: &Path) -> Result<()> {
     let longest_kernel = kernels.map(|kernel| kernel.name.len()).max().unwrap_or_default();
     let rows = Rows::with_origins(args.output.format, &decoders.outputs(), longest_kernel);
     let findings = Findings { damage: dump.damage().to_vec(), ..Findings::default() }.into();
-    let decoding = Decoding { args, dump: &dump, decoders, rows, longest_kernel, findings };
-    if dump.runs().iter().any(|run| run.run.synthetic) {
-        diagnostic::say("Synthetic data: a model made these counts, and no GPU.");
-    }
+    let decoding = Decoding {
+        args,
+        dump: &dump,
+        dispatches: args.dispatches().unwrap_or_default(),
+        decoders,
+        rows,
+        longest_kernel,
+        findings,
+    };
+    health::label_if_synthetic(&dump);
 
     let inputs = args.catalog.files.iter().map(PathBuf::as_path).chain([path]);
     args.output.destination.write(inputs, |sink| {
@@ -185,13 +193,14 @@ impl Findings {
                 }
             }
             Ok(Entry::Unknown) => self.unknown += 1,
+            Ok(Entry::PcSamples { .. }) => _ = self.hints.insert("PC samples; see --hotspots"),
+            Ok(Entry::Trace { .. }) => _ = self.hints.insert("thread traces; see --export"),
+            Ok(Entry::Stream { .. }) => _ = self.hints.insert("a counter stream; see --stream"),
             Ok(_) => {}
         }
     }
 
-    /// Fails if anything was damaged, though all else has been written by now.
     fn tell(&mut self, dump: &Dump, path: &Path) -> Result<()> {
-        let path = path.display();
         if let Some((id, why)) = &self.first_failure {
             let count = self.failures;
             diagnostic::warn(format!(
@@ -208,21 +217,12 @@ impl Findings {
                 "{count} rounds lack a pass, and so their cross-pass metrics"
             ));
         }
+        for hint in &self.hints {
+            diagnostic::say(format_args!("note: the dump also has {hint}"));
+        }
         if !self.printed {
-            diagnostic::warn(format!("no measurement in {path} matches"));
+            diagnostic::warn(format!("no measurement in {} matches", path.display()));
         }
-        if !dump.is_complete() {
-            diagnostic::warn(format!(
-                "{path} is incomplete: it was cut short, or its writer did not finish; every \
-                 record up to the last flush was read"
-            ));
-        }
-        self.damage.sort_by_key(|damage| damage.offset);
-        for damage in self.damage.iter().take(MOST_DAMAGE_SHOWN) {
-            diagnostic::warn(for_terminal(&damage.to_string()));
-        }
-        let places = self.damage.len();
-        ensure!(places == 0, "{path} is damaged in {places} places; all the rest was decoded");
-        Ok(())
+        health::tell(dump, path, std::mem::take(&mut self.damage))
     }
 }

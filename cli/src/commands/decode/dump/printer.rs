@@ -1,6 +1,7 @@
 //! Filters, evaluates and formats one measurement.
 
 use super::Decoding;
+use crate::commands::decode::is_wanted;
 use anyhow::Result;
 use std::collections::BTreeMap;
 use wavetally_engine::Scratch;
@@ -33,10 +34,9 @@ impl<'a> Printer<'a> {
         header: &Header,
         buffer: &[u8],
     ) -> Result<()> {
-        let Decoding { args, rows, .. } = self.decoding;
+        let Decoding { args, rows, dispatches, .. } = self.decoding;
         let id = header.dispatch.map_or(header.round, |dispatch| dispatch.id);
-        let wanted = args.dispatch.is_empty() || args.dispatch.iter().any(|ids| ids.contains(id));
-        if !wanted || compiled.positions.is_empty() {
+        if !dispatches.contains(id) || compiled.positions.is_empty() {
             return Ok(());
         }
         if self.origins.len() > MOST_ORIGINS {
@@ -46,15 +46,14 @@ impl<'a> Printer<'a> {
         let origin =
             self.origins.entry((run.number, device, kernel, flags.0)).or_insert_with(|| {
                 let kernel = kernel.map_or("", |id| run.kernel_name(id));
-                let wanted =
-                    args.kernel.is_empty() || args.kernel.iter().any(|k| k.is_match(kernel));
+                let wanted = is_wanted(&args.kernel, kernel);
                 wanted.then(|| {
                     rows.origin(Origin { kernel, device: device.0, run: run.number, flags })
                 })
             });
         if let Some(origin) = origin {
             let values = compiled.evaluate(header, buffer, &mut self.scratch)?;
-            rows.append_from(text, position, origin, id, values);
+            rows.append_from(text, position, origin, id, values.iter().map(|(_, value)| value));
         }
         Ok(())
     }

@@ -1,0 +1,86 @@
+//! The PC samples of a dump.
+
+use super::symbols::Symbols;
+use super::{Hotspots, Place, SampleFilter, UNKNOWN_KERNEL};
+use crate::dump::{Dump, Entry, Piece};
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use wavetally_engine::collect::{PcAddress, PcBin, PcBins};
+
+/// The bins of each run and code object.
+type ByObject = BTreeMap<(u32, u64), Vec<(PcAddress, PcBin)>>;
+
+pub fn has_samples(dump: &Dump) -> bool {
+    let is_other = |entry: Entry<'_>| !matches!(entry, Entry::PcSamples { .. });
+    dump.visit(|_, entry| is_other(entry).then_some(()).ok_or(())).is_err()
+}
+
+/// Returns what a reader should know.
+pub fn read(dump: &Dump, filter: SampleFilter<'_>, hotspots: &mut Hotspots) -> Vec<String> {
+    let (mut bins, mut all_lost) = (BTreeMap::<u32, PcBins>::new(), 0u64);
+    let Ok(damage) = dump.visit(|run, entry| {
+        if let Entry::PcSamples { device, samples, lost } = entry
+            && filter.gpus.is_none_or(|gpus| gpus.contains(device.0.into()))
+        {
+            all_lost = all_lost.saturating_add(lost);
+            let bins = bins.entry(run.number).or_default();
+            let wanted = |ids: Option<(u64, u64)>| {
+                filter.dispatches.is_none_or(|all| ids.is_some_and(|(id, _)| all.contains(id)))
+            };
+            samples.iter().filter(|s| wanted(s.dispatch)).for_each(|sample| bins.add(&sample));
+        }
+        Ok::<_, Infallible>(())
+    });
+    let mut by_object = ByObject::new();
+    for (&run, bins) in &bins {
+        for bin in bins.sorted() {
+            by_object.entry((run, bin.0.code_object)).or_default().push(bin);
+        }
+    }
+    locate(dump, by_object, hotspots);
+
+    let invalid: u64 = bins.values().map(PcBins::invalid).sum();
+    let notes = [
+        (all_lost > 0)
+            .then(|| format!("at least {all_lost} samples were lost; lengthen the interval")),
+        (invalid > 0).then(|| format!("{invalid} samples caught no wave, and are left out")),
+        damage.first().map(|first| format!("damaged in {} places: {first}", damage.len())),
+        (!dump.is_complete())
+            .then(|| "it is incomplete, so the last samples may be missing".into()),
+        dump.runs().iter().any(|run| run.run.synthetic).then(|| "the samples are synthetic".into()),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+/// Reads the dump again for the code objects that were hit, and holds each only until it is whole.
+fn locate(dump: &Dump, mut by_object: ByObject, hotspots: &mut Hotspots) {
+    let mut add = |run: u32, bins: Vec<(PcAddress, PcBin)>, symbols: Option<Symbols<'_>>| {
+        let run = dump.runs().iter().find(|stored| stored.number == run);
+        for (PcAddress { kernel, code_object, offset }, bin) in bins {
+            let kernel = run.zip(kernel).and_then(|(run, id)| run.kernels.get(&id));
+            let (symbol, source) = symbols.as_ref().map(|s| s.locate(offset)).unwrap_or_default();
+            let place =
+                Place { address: Some((code_object, offset)), symbol, source, ..Place::default() };
+            hotspots.add(kernel.map_or(UNKNOWN_KERNEL, |kernel| &kernel.name), place, &bin);
+        }
+    };
+    let mut files = BTreeMap::<_, Vec<u8>>::new();
+    let Ok(_) = dump.visit(|run, entry| {
+        if let Entry::CodeObject { object, piece: Piece { offset, total, bytes }, .. } = entry
+            && let key = (run.number, object.id)
+            && by_object.contains_key(&key)
+        {
+            let file = files.entry(key).or_default();
+            if file.len() as u64 == offset {
+                file.extend_from_slice(bytes);
+            }
+            if file.len() as u64 == total
+                && let Some((file, bins)) = files.remove(&key).zip(by_object.remove(&key))
+            {
+                add(run.number, bins, Symbols::new(&file));
+            }
+        }
+        Ok::<_, Infallible>(())
+    });
+    by_object.into_iter().for_each(|((run, _), bins)| add(run, bins, None));
+}

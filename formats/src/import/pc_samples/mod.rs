@@ -1,0 +1,143 @@
+//! The hottest addresses of each kernel, from the PC samples of dumps and of rocprofv3's CSV.
+
+mod dump;
+mod rocprofv3;
+mod symbols;
+
+use super::source::file_name;
+use super::table::Text;
+use super::{Cause, MAX_FOLDER_DEPTH, Result};
+use crate::dump::Dump;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use wavetally_engine::collect::{PcBin, Ranges};
+
+/// The kernel of samples whose dispatch is not known.
+pub const UNKNOWN_KERNEL: &str = "(unknown kernel)";
+
+/// An instruction, by all that is known of it. Empty text is unknown.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    /// The code object's id and the offset in it. With id 0, the offset is an address in none.
+    pub address: Option<(u64, u64)>,
+    /// The function and the offset in it, such as `scale+0x1c`.
+    pub symbol: String,
+    /// The disassembly, which only rocprofv3 gives.
+    pub instruction: String,
+    /// The file and line.
+    pub source: String,
+}
+
+/// The samples of one kernel.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelSamples {
+    /// Its name.
+    pub name: String,
+    /// All its valid samples.
+    pub samples: u64,
+    /// Where they fell, the hottest place first.
+    pub places: Vec<(Place, PcBin)>,
+}
+
+/// Which samples count. The default keeps all.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SampleFilter<'a> {
+    /// The dispatch ids.
+    pub dispatches: Option<&'a Ranges>,
+    /// The GPUs of a dump.
+    pub gpus: Option<&'a Ranges>,
+}
+
+/// Samples from any number of files. Memory grows with distinct places, not with samples.
+#[derive(Debug, Default)]
+pub struct Hotspots {
+    kernels: BTreeMap<String, BTreeMap<Place, PcBin>>,
+    /// What a reader should know, each naming its file.
+    pub warnings: Vec<String>,
+}
+
+impl Hotspots {
+    /// Adds a dump or a CSV file.
+    pub fn read(&mut self, path: &Path, filter: SampleFilter<'_>) -> Result<()> {
+        let text = Text::open(path)?;
+        let notes = match Dump::recognises(&text.head) {
+            true => dump::read(&open_dump(path)?, filter, self),
+            false => rocprofv3::read(path, text, filter, self)?,
+        };
+        self.warnings.extend(notes.iter().map(|note| format!("{}: {note}", path.display())));
+        Ok(())
+    }
+
+    fn add(&mut self, kernel: &str, place: Place, bin: &PcBin) {
+        self.kernels.entry(kernel.into()).or_default().entry(place).or_default().merge(bin);
+    }
+
+    /// The kernels, the one with most samples first.
+    pub fn ranked(self) -> Vec<KernelSamples> {
+        let rank = |(name, places): (String, BTreeMap<Place, PcBin>)| {
+            let mut places: Vec<_> = places.into_iter().collect();
+            places.sort_by_key(|(_, bin)| Reverse(bin.samples));
+            KernelSamples { name, samples: places.iter().map(|(_, bin)| bin.samples).sum(), places }
+        };
+        let mut kernels: Vec<_> = self.kernels.into_iter().map(rank).collect();
+        kernels.sort_by_key(|kernel| Reverse(kernel.samples));
+        kernels
+    }
+}
+
+fn open_dump(path: &Path) -> Result<Dump> {
+    Dump::open(path).map_err(|error| Cause::Dump(error).at(path))
+}
+
+enum Content {
+    Samples,
+    Counters,
+    Other,
+}
+
+/// The files of PC samples among `paths`; none if there are counters too, or if a named file or
+/// folder has no samples. What cannot be read is left for the readers of counters to report.
+pub fn sample_files(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for path in paths {
+        let before = found.len();
+        if search(path.as_ref(), MAX_FOLDER_DEPTH, &mut found).is_none() || found.len() == before {
+            return Vec::new();
+        }
+    }
+    found.sort_by_cached_key(|file| file.canonicalize().ok());
+    found.dedup_by_key(|file| file.canonicalize().ok());
+    found
+}
+
+/// `None` at the first sign of counters.
+fn search(path: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Option<()> {
+    if path.is_dir() {
+        let mut inside = path.read_dir().ok()?.flatten().filter(|_| depth > 0);
+        return inside.try_for_each(|entry| search(&entry.path(), depth - 1, found));
+    }
+    match content(path).unwrap_or(Content::Other) {
+        Content::Samples => found.push(path.into()),
+        Content::Counters => return None,
+        Content::Other => {}
+    }
+    Some(())
+}
+
+fn content(path: &Path) -> Option<Content> {
+    let name = file_name(path);
+    if name.contains("counter_collection") || name.contains("pmc_perf") {
+        return Some(Content::Counters);
+    }
+    // A pipe can be read only once.
+    let text = Text::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    if !Dump::recognises(&text.head) {
+        return text.find_header(rocprofv3::KEYS).map(|_| Content::Samples);
+    }
+    let dump = open_dump(path).ok()?;
+    if dump.runs().iter().any(|run| !run.profiles.is_empty()) {
+        return Some(Content::Counters);
+    }
+    dump::has_samples(&dump).then_some(Content::Samples)
+}

@@ -1,0 +1,126 @@
+//! rocprofv3's PC sampling CSV. It has instructions in the place of addresses, and leaves the names
+//! of kernels to the kernel trace beside it.
+
+use super::{Hotspots, Place, SampleFilter, UNKNOWN_KERNEL};
+use crate::import::model::Shared;
+use crate::import::table::{Table, Text, key, unpadded};
+use crate::import::{Cause, Result};
+use hashbrown::HashMap;
+use std::path::{Path, PathBuf};
+use wavetally_engine::collect::{PcBin, STALL_REASONS};
+
+/// Columns that only such a file has.
+pub const KEYS: &[&str] = &["execmask", "sampletimestamp"];
+
+/// Bins by comment.
+type Lines = HashMap<Vec<u8>, PcBin>;
+
+fn find(table: &Table, name: &str) -> Option<usize> {
+    table.names.iter().position(|found| key(found.as_bytes()) == key(name.as_bytes()))
+}
+
+fn require(table: &Table, name: &'static str) -> Result<usize> {
+    find(table, name).ok_or_else(|| Cause::MissingColumn(name).at(&table.path))
+}
+
+/// Returns what a reader should know.
+pub fn read(
+    path: &Path,
+    text: Text,
+    filter: SampleFilter<'_>,
+    hotspots: &mut Hotspots,
+) -> Result<Vec<String>> {
+    let mut table = Table::new(path, text, KEYS)?.ok_or_else(|| Cause::NotAProfile.at(path))?;
+    let (id, instruction) = (require(&table, "Dispatch_Id")?, require(&table, "Instruction")?);
+    let comment = find(&table, "Instruction_Comment");
+    let mut stalls = Stalls::new(&table)?;
+    let kernels =
+        trace_beside(path).map(|trace| Kernels::read(&trace)).transpose()?.unwrap_or_default();
+    let mut bins = HashMap::<Option<usize>, HashMap<Vec<u8>, Lines>>::new();
+    while table.advance()? {
+        let dispatch = table.whole(id)?;
+        if filter.dispatches.is_none_or(|wanted| wanted.contains(dispatch)) {
+            let reason = stalls.as_mut().map(|stalls| stalls.reason(&table)).transpose()?.flatten();
+            let cell = |column| unpadded(&table.row[column]);
+            let kernel = bins.entry(kernels.of_dispatch.get(&dispatch).copied()).or_default();
+            let lines = kernel.entry_ref(cell(instruction)).or_default();
+            lines.entry_ref(comment.map_or(&[][..], cell)).or_default().add(reason);
+        }
+    }
+
+    let text = |bytes: &[u8]| {
+        String::from_utf8_lossy(bytes).split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    for (kernel, instructions) in &bins {
+        let kernel = kernel.map_or(UNKNOWN_KERNEL, |at| &kernels.names.kernels[at]);
+        for (instruction, lines) in instructions {
+            for (line, bin) in lines {
+                let place = Place {
+                    instruction: text(instruction),
+                    source: text(line),
+                    ..Place::default()
+                };
+                hotspots.add(kernel, place, bin);
+            }
+        }
+    }
+    let notes = [
+        bins.contains_key(&None).then_some("no kernel_trace.csv beside it names the kernel of some samples; profile with --kernel-trace"),
+        filter.gpus.map(|_| "it does not say which GPU a sample is from, so all are kept"),
+    ];
+    Ok(notes.into_iter().flatten().map(String::from).collect())
+}
+
+/// The columns of stochastic samples.
+struct Stalls {
+    issued: usize,
+    reason: usize,
+    spellings: HashMap<Vec<u8>, Option<usize>>,
+}
+
+impl Stalls {
+    fn new(table: &Table) -> Result<Option<Self>> {
+        let Some(reason) = find(table, "Stall_Reason") else { return Ok(None) };
+        let issued = require(table, "Wave_Issued_Instruction")?;
+        Ok(Some(Self { issued, reason, spellings: HashMap::new() }))
+    }
+
+    /// The file gives a reason even where the wave issued, which then means nothing.
+    fn reason(&mut self, table: &Table) -> Result<Option<usize>> {
+        if table.whole(self.issued)? != 0 {
+            return Ok(None);
+        }
+        let cell = &table.row[self.reason];
+        let position =
+            || STALL_REASONS.iter().position(|name| key(cell).ends_with(&key(name.as_bytes())));
+        Ok(*self.spellings.entry_ref(cell).or_insert_with(position))
+    }
+}
+
+/// `1_kernel_trace.csv` for `1_pc_sampling_host_trap.csv`.
+fn trace_beside(path: &Path) -> Option<PathBuf> {
+    let name = path.file_name()?.to_str()?;
+    let prefix = &name[..name.to_ascii_lowercase().rfind("pc_sampling")?];
+    let names = ["", ".gz"].map(|ending| format!("{prefix}kernel_trace.csv{ending}"));
+    names.into_iter().map(|name| path.with_file_name(name)).find(|trace| trace.is_file())
+}
+
+#[derive(Default)]
+struct Kernels {
+    names: Shared,
+    of_dispatch: HashMap<u64, usize>,
+}
+
+impl Kernels {
+    fn read(path: &Path) -> Result<Self> {
+        let table = Table::new(path, Text::open(path)?, &["kernelname"])?;
+        let mut table = table.ok_or_else(|| Cause::MissingColumn("Kernel_Name").at(path))?;
+        let (id, name) = (require(&table, "Dispatch_Id")?, require(&table, "Kernel_Name")?);
+        let mut kernels = Self::default();
+        while table.advance()? {
+            let position = kernels.names.kernel(unpadded(&table.row[name]));
+            kernels.of_dispatch.insert(table.whole(id)?, position);
+        }
+        Ok(kernels)
+    }
+}
