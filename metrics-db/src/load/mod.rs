@@ -73,7 +73,7 @@ fn read_text(path: &Path) -> Result<String, Cause> {
     if file.limit() == 0 {
         return Err(Cause::TooLarge);
     }
-    Ok(text?.trim_start_matches('\u{feff}').into())
+    Ok(text?.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn from_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Cause> {
