@@ -5,6 +5,7 @@ mod check;
 mod decode;
 mod demo;
 mod explain;
+mod generate;
 mod list;
 mod live;
 mod plan;
@@ -13,6 +14,10 @@ use std::process::ExitCode;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Write shell completions or the man page
+    #[command(hide = true)]
+    Generate(generate::Args),
+
     /// Show what wavetally does, on synthetic data
     Demo(demo::Args),
 
@@ -40,6 +45,7 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         match self {
+            Self::Generate(args) => generate::run(&args)?,
             Self::Demo(args) => demo::run(&args)?,
             Self::List(args) => list::run(&args)?,
             Self::Analyse(command) => return command.run(),
