@@ -1,0 +1,176 @@
+//! The names that a device knows.
+
+use crate::describe::wt_metric_info;
+use crate::device::wt_device;
+use crate::ffi::{self, Strings, create, fill, given, guard, item, wt_string};
+use crate::status::{Failure, Outcome, wt_error, wt_status};
+use wavetally_engine::expr::{self, ExprKind, Syntax};
+use wavetally_engine::{Catalog, Definition, Device, Options, Resolver};
+use wavetally_metrics_db::builtin;
+use wavetally_metrics_db::load::DefinitionFile;
+
+/// The counters, metrics and presets of one device.
+pub struct wt_catalog {
+    pub(crate) device: Device,
+    pub(crate) catalog: Catalog,
+    strings: Strings,
+}
+
+impl wt_catalog {
+    fn resolver(&self) -> Resolver<'_> {
+        Resolver::new(&self.catalog, &self.device, Options::default())
+    }
+
+    /// Adds a definition if it compiles, and else changes nothing.
+    fn define(&mut self, mut definition: Definition, description: wt_string<'_>) -> Outcome {
+        let name = definition.name.clone();
+        if !expr::parse(&name, Syntax::Native)
+            .is_ok_and(|it| it.kind == ExprKind::Name(name.to_string()))
+        {
+            return Err(Failure::argument(format_args!(
+                "`{name}` is no name; use letters, digits and `_`"
+            )));
+        }
+        definition.description = description.lossy().into();
+        let mut catalog = self.catalog.clone();
+        catalog.overlay([definition]);
+        Resolver::new(&catalog, &self.device, Options::default()).metric(&name)?;
+        self.catalog = catalog;
+        Ok(())
+    }
+}
+
+/// Makes a catalog of everything that is built in for a device.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_catalog_create(
+    device: Option<&wt_device>,
+    out: Option<&mut *mut wt_catalog>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    create(out, error, || {
+        let device = given(device, "device")?.device.clone();
+        Ok(wt_catalog { catalog: builtin::catalog(&device), device, strings: Strings::default() })
+    })
+}
+
+/// Lays a file of definitions, in AMD's YAML or XML, over a catalog. `WT_ERROR_METRIC` means that
+/// part of it could not be read: the rest is loaded, and a faulty definition fails when it is used.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_catalog_load(
+    catalog: Option<&mut wt_catalog>,
+    path: wt_string<'_>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let wt_catalog { device, catalog, .. } = given(catalog, "catalog")?;
+        let file = DefinitionFile::read(path.path()?)?;
+        catalog.overlay(file.definitions(&device.arch).cloned());
+        let first = file.findings().first();
+        first.map_or(Ok(()), |finding| Err(Failure::new(wt_status::WT_ERROR_METRIC, finding)))
+    })
+}
+
+/// Defines a metric, or replaces one. A wrong expression changes nothing. `description` may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_catalog_define(
+    catalog: Option<&mut wt_catalog>,
+    name: wt_string<'_>,
+    expression: wt_string<'_>,
+    description: wt_string<'_>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let (name, expression) = (name.text("name")?.to_owned(), expression.text("expression")?);
+        given(catalog, "catalog")?
+            .define(Definition::derived(name, expression.to_owned()), description)
+    })
+}
+
+/// Names an event of a block such as "SQ". `description` may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_catalog_define_counter(
+    catalog: Option<&mut wt_catalog>,
+    name: wt_string<'_>,
+    block: wt_string<'_>,
+    event: u32,
+    description: wt_string<'_>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let (name, block) = (name.text("name")?.to_owned(), block.text("block")?.to_owned());
+        given(catalog, "catalog")?.define(Definition::counter(name, block, event), description)
+    })
+}
+
+/// How many names a catalog lists. Forms such as `X_sum` are implied, and not listed.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_catalog_get_count(
+    catalog: Option<&wt_catalog>,
+    count: Option<&mut usize>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        *given(count, "count")? = given(catalog, "catalog")?.catalog.definitions().len();
+        Ok(())
+    })
+}
+
+/// The name at a position from 0 to the count.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_catalog_get_name(
+    catalog: Option<&wt_catalog>,
+    index: usize,
+    name: Option<&mut wt_string<'_>>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let (this, name) = (given(catalog, "catalog")?, given(name, "name")?);
+        *name = this.strings.lend(&item(this.catalog.definitions(), index, "name")?.name);
+        Ok(())
+    })
+}
+
+/// The name that has an id.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_catalog_find_id(
+    catalog: Option<&wt_catalog>,
+    id: u16,
+    name: Option<&mut wt_string<'_>>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let (this, name) = (given(catalog, "catalog")?, given(name, "name")?);
+        let found = match id.checked_sub(builtin::FIRST_CUSTOM_ID) {
+            Some(at) => {
+                this.catalog.definitions().get(usize::from(at)).map(|it| it.name.to_string())
+            }
+            None => builtin::name(id).filter(|name| this.catalog.get(name).is_some()),
+        };
+        let unknown = || Failure::argument(format_args!("no name on this device has id {id}"));
+        *name = this.strings.lend(&found.ok_or_else(unknown)?);
+        Ok(())
+    })
+}
+
+/// Describes a counter, a metric or an expression.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_catalog_describe(
+    catalog: Option<&wt_catalog>,
+    name: wt_string<'_>,
+    info: Option<&mut wt_metric_info>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let (this, info) = (given(catalog, "catalog")?, fill(info, "info")?);
+        let mut resolver = this.resolver();
+        let metric = resolver.metric(name.text("name")?)?;
+        *info = wt_metric_info::new(&metric, &mut resolver, &this.strings);
+        Ok(())
+    })
+}
+
+/// Frees a catalog.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_catalog_destroy(catalog: Option<Box<wt_catalog>>) {
+    ffi::destroy(catalog);
+}

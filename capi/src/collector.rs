@@ -1,0 +1,168 @@
+//! The counters of one GPU, and its profiles.
+
+use crate::backend::Backend;
+use crate::delivery::Delivery;
+use crate::device::wt_device;
+use crate::ffi::{self, create, given, guard, read};
+use crate::profile::wt_profile;
+use crate::record::wt_callbacks;
+use crate::status::{Failure, Outcome, wt_error, wt_status};
+use std::sync::{Mutex, MutexGuard, TryLockError};
+use wavetally_engine::collect::{Collector, Hal, ProfileId, Tool};
+use wavetally_formats::dump::{DeviceId, DumpWriter, Recording, StreamId};
+use wavetally_hal_hsa::{Gpu, HsaHal, Runtime};
+
+/// The counters of one GPU, or of a mock. It takes one call at a time, from any thread; a second
+/// call meanwhile, even from a callback, gets `WT_ERROR_BUSY`.
+pub struct wt_collector(Mutex<State>);
+
+pub(crate) struct State {
+    pub collector: Collector<Backend>,
+    pub sink: Sink,
+}
+
+/// Where records go.
+pub(crate) struct Sink {
+    pub delivery: Delivery,
+    pub dump: Option<(DumpWriter, DeviceId)>,
+    /// The running stream, if the dump knows of it.
+    pub stream: Option<StreamId>,
+}
+
+impl Sink {
+    pub(crate) fn with_tool<T>(&mut self, work: impl FnOnce(&mut dyn Tool) -> T) -> T {
+        match &self.dump {
+            Some((writer, device)) => {
+                work(&mut Recording { writer, device: *device, tool: &mut self.delivery })
+            }
+            None => work(&mut self.delivery),
+        }
+    }
+}
+
+impl Drop for State {
+    fn drop(&mut self) {
+        let _ = (
+            self.collector.stop(),
+            self.collector.stop_pc_sampling(),
+            self.collector.stop_stream(),
+        );
+        let _ = self.sink.dump.take().map(|(writer, _)| writer.finish());
+    }
+}
+
+impl wt_collector {
+    pub(crate) fn new(backend: Backend, callbacks: wt_callbacks, gpu: usize) -> Self {
+        let sink =
+            Sink { delivery: Delivery::new(callbacks, gpu as u32), dump: None, stream: None };
+        Self(Mutex::new(State { collector: Collector::new(backend), sink }))
+    }
+
+    fn open(gpu: &Gpu, callbacks: wt_callbacks) -> Outcome<Self> {
+        Ok(Self::new(Backend::Gpu(Box::new(HsaHal::new(gpu)?)), callbacks, gpu.index))
+    }
+}
+
+pub(crate) fn lock(collector: Option<&wt_collector>) -> Outcome<MutexGuard<'_, State>> {
+    given(collector, "collector")?.0.try_lock().map_err(|error| match error {
+        TryLockError::Poisoned(_) => Failure::internal(),
+        TryLockError::WouldBlock => Failure::new(
+            wt_status::WT_ERROR_BUSY,
+            "another call has this collector; hold a lock around your calls, and make none from its callbacks",
+        ),
+    })
+}
+
+/// How many GPUs this process sees. This opens ROCr, or joins the one that is running.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_gpu_count(
+    count: Option<&mut usize>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let count = given(count, "count")?;
+        *count = Runtime::open()?.gpus()?.len();
+        Ok(())
+    })
+}
+
+/// Opens the GPU at a position from 0 to `wt_gpu_count`.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_collector_open(
+    gpu: usize,
+    callbacks: Option<&wt_callbacks>,
+    out: Option<&mut *mut wt_collector>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    create(out, error, || {
+        let callbacks = *read(callbacks, "callbacks")?;
+        wt_collector::open(ffi::item(&Runtime::open()?.gpus()?, gpu, "GPU")?, callbacks)
+    })
+}
+
+/// Opens the GPU whose `hsa_agent_t` has this handle.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_collector_open_agent(
+    agent: u64,
+    callbacks: Option<&wt_callbacks>,
+    out: Option<&mut *mut wt_collector>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    create(out, error, || {
+        let (callbacks, gpus) = (*read(callbacks, "callbacks")?, Runtime::open()?.gpus()?);
+        let unknown =
+            || Failure::argument(format_args!("agent {agent:#x} is no GPU of this process"));
+        wt_collector::open(
+            gpus.iter().find(|gpu| gpu.handle == agent).ok_or_else(unknown)?,
+            callbacks,
+        )
+    })
+}
+
+/// Makes a description of its GPU, as it is partitioned now, to make a catalog from.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_collector_get_device(
+    collector: Option<&wt_collector>,
+    out: Option<&mut *mut wt_device>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    create(out, error, || Ok(lock(collector)?.collector.hal().device().clone().into()))
+}
+
+/// Makes a profile available for counting. The first gets id 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_collector_add_profile(
+    collector: Option<&wt_collector>,
+    profile: Option<&wt_profile>,
+    id: Option<&mut u32>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let (profile, id) = (given(profile, "profile")?, given(id, "id")?);
+        *id = lock(collector)?.collector.add_profile(profile.profile.clone())?.0 as u32;
+        Ok(())
+    })
+}
+
+/// Forgets a profile that is not in use, and frees its buffers.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_collector_remove_profile(
+    collector: Option<&wt_collector>,
+    id: u32,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let (state, id) = (&mut *lock(collector)?, ProfileId(id as usize));
+        let profile = state.collector.profile(id)?.clone();
+        state.collector.remove_profile(id)?;
+        state.sink.delivery.forget(&profile);
+        Ok(())
+    })
+}
+
+/// Stops whatever runs, finishes any dump, and frees a collector. The buffer of a dispatch still in
+/// flight is never freed, since the GPU may yet write to it.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_collector_destroy(collector: Option<Box<wt_collector>>) {
+    ffi::destroy(collector);
+}

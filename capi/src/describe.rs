@@ -1,0 +1,158 @@
+//! What hosts need to know of a metric or a counter.
+
+use crate::ffi::{self, Strings, wt_string};
+use wavetally_engine::{Catalog, Counter, Formula, Metric, Resolution, Resolver, Shape, ValueType};
+use wavetally_metrics_db::builtin;
+
+/// The most dimensions that a value has.
+pub const WT_MAX_DIMENSIONS: usize = 8;
+
+/// One dimension of a value.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct wt_dimension {
+    /// "XCC", "AID", "INSTANCE", "SE", "SA" or "WGP".
+    pub name: wt_string<'static>,
+    /// How many indexes it has.
+    pub extent: u32,
+}
+
+/// The dimensions of a value. Its numbers lie as in a C array: the last dimension runs fastest.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct wt_shape {
+    /// How many numbers there are.
+    pub value_count: usize,
+    /// 0 for a scalar.
+    pub dimension_count: usize,
+    /// The slowest first.
+    pub dimensions: [wt_dimension; WT_MAX_DIMENSIONS],
+}
+
+impl wt_shape {
+    fn new(shape: &Shape, strings: &Strings) -> Self {
+        let axes = if shape.is_scalar() { &[] } else { shape.axes() };
+        let dimensions = std::array::from_fn(|at| wt_dimension {
+            name: axes.get(at).map_or(None.into(), |axis| strings.lend(axis.dim().name())),
+            extent: axes.get(at).map_or(0, |axis| axis.extent()),
+        });
+        Self { value_count: shape.size(), dimension_count: axes.len(), dimensions }
+    }
+}
+
+/// A counter, a derived metric or an expression.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct wt_metric_info {
+    /// `sizeof(wt_metric_info)`.
+    pub size: usize,
+    /// The text by which it was asked for.
+    pub name: wt_string<'static>,
+    /// What it means; may be empty.
+    pub description: wt_string<'static>,
+    /// Such as "bytes" or "%"; empty if unknown.
+    pub unit: wt_string<'static>,
+    /// Its formula; empty for a hardware counter.
+    pub expression: wt_string<'static>,
+    /// For a built-in name, the same on every device and in every release. Other names have ids
+    /// from 32768 up, which hold within their catalog. An expression has 0.
+    pub id: u16,
+    /// Whether the hardware counts it.
+    pub is_counter: bool,
+    /// Whether it is always a whole number.
+    pub is_integer: bool,
+    /// Whether the values of two stretches of time add up to that of both.
+    pub adds_over_time: bool,
+    /// Whether the values of two instances, XCCs or GPUs add up to that of both.
+    pub adds_over_instances: bool,
+    /// The least that is physically possible, or NaN.
+    pub min: f64,
+    /// The most that is physically possible, or NaN.
+    pub max: f64,
+    /// The most that this device can deliver, or NaN.
+    pub peak: f64,
+    /// Its dimensions.
+    pub shape: wt_shape,
+}
+
+/// An event as aqlprofile is asked to count it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct wt_counter_info {
+    /// `sizeof(wt_counter_info)`.
+    pub size: usize,
+    /// Such as "SQ_WAVES" or "accumulate(SQ_LEVEL_WAVES,HIGH_RES)".
+    pub name: wt_string<'static>,
+    /// As in `wt_metric_info`.
+    pub id: u16,
+    /// aqlprofile's number for its block.
+    pub block: u32,
+    /// Its number within the block.
+    pub event: u32,
+    /// 0 for a plain counter, 1 for `LOW_RES` and 2 for `HIGH_RES`.
+    pub accumulate: u32,
+    /// Its dimensions.
+    pub shape: wt_shape,
+}
+
+ffi::tagged!(wt_metric_info, wt_counter_info);
+
+pub(crate) fn id(catalog: &Catalog, name: &str) -> u16 {
+    let custom = || {
+        let position = catalog.definitions().iter().position(|found| found.name == name)?;
+        builtin::FIRST_CUSTOM_ID.checked_add(position.try_into().ok()?)
+    };
+    builtin::id(name).or_else(custom).unwrap_or(0)
+}
+
+impl wt_metric_info {
+    pub(crate) fn new(metric: &Metric, resolver: &mut Resolver<'_>, strings: &Strings) -> Self {
+        let (catalog, name) = (resolver.catalog(), metric.name());
+        let definition = catalog.get(name);
+        let properties = definition.as_ref().map(|it| it.properties.clone()).unwrap_or_default();
+        let (expression, is_counter) = match definition.as_ref().map(|it| &it.formula) {
+            Some(Formula::Counter { .. }) => ("", true),
+            Some(Formula::Derived { expression, .. }) => (&**expression, false),
+            _ => (name, false),
+        };
+        Self {
+            size: size_of::<Self>(),
+            name: strings.lend(name),
+            description: strings.lend(definition.as_ref().map_or("", |it| &it.description)),
+            unit: strings.lend(&properties.unit),
+            expression: strings.lend(expression),
+            id: id(catalog, name),
+            is_counter,
+            is_integer: properties.value_type == ValueType::Count,
+            adds_over_time: properties.adds_over_time,
+            adds_over_instances: properties.adds_over_instances,
+            min: properties.min.unwrap_or(f64::NAN),
+            max: properties.max.unwrap_or(f64::NAN),
+            peak: properties.peak_value(resolver).unwrap_or(f64::NAN),
+            shape: wt_shape::new(metric.shape(), strings),
+        }
+    }
+}
+
+impl wt_counter_info {
+    pub(crate) fn new(
+        counter: &Counter,
+        shape: &Shape,
+        catalog: &Catalog,
+        strings: &Strings,
+    ) -> Self {
+        Self {
+            size: size_of::<Self>(),
+            name: strings.lend(&counter.name),
+            id: id(catalog, &counter.name),
+            block: counter.event.block.0,
+            event: counter.event.number,
+            accumulate: match counter.event.accumulate {
+                None => 0,
+                Some(Resolution::Low) => 1,
+                Some(Resolution::High) => 2,
+            },
+            shape: wt_shape::new(shape, strings),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The one place where C's pointers become Rust's references, and failures become statuses.
+
+use crate::status::{Failure, Outcome, wt_error, wt_status};
+use std::collections::HashSet;
+use std::ffi::{CStr, CString, OsStr, c_char};
+use std::marker::PhantomData;
+use std::os::unix::ffi::OsStrExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+/// A string that ends in a zero byte: UTF-8, unless it is a path.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug)]
+pub struct wt_string<'a>(*const c_char, PhantomData<&'a CStr>);
+
+// SAFETY: it is an `Option<&CStr>` in all but its layout.
+unsafe impl Send for wt_string<'_> {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for wt_string<'_> {}
+
+impl<'a> From<Option<&'a CStr>> for wt_string<'a> {
+    fn from(text: Option<&'a CStr>) -> Self {
+        Self(text.map_or(std::ptr::null(), CStr::as_ptr), PhantomData)
+    }
+}
+
+impl<'a> From<&'a CStr> for wt_string<'a> {
+    fn from(text: &'a CStr) -> Self {
+        Some(text).into()
+    }
+}
+
+impl<'a> wt_string<'a> {
+    fn get(self) -> Option<&'a CStr> {
+        // SAFETY: it was made from a `CStr`, or by a C caller who promises the same.
+        (!self.0.is_null()).then(|| unsafe { CStr::from_ptr(self.0) })
+    }
+
+    pub(crate) fn text(self, what: &str) -> Outcome<&'a str> {
+        let not_text = |_| Failure::argument(format!("`{what}` is not UTF-8"));
+        given(self.get(), what)?.to_str().map_err(not_text)
+    }
+
+    /// For text that only describes: null is empty, and stray bytes are replaced.
+    pub(crate) fn lossy(self) -> String {
+        self.get().unwrap_or_default().to_string_lossy().into()
+    }
+
+    pub(crate) fn path(self) -> Outcome<&'a Path> {
+        Ok(OsStr::from_bytes(given(self.get(), "path")?.to_bytes()).as_ref())
+    }
+}
+
+/// `text` for C, without any zero bytes that it holds.
+pub(crate) fn c_string(text: &str) -> CString {
+    CString::new(text.replace('\0', "")).unwrap_or_default()
+}
+
+/// The strings that a handle has lent out, which live as long as it does.
+#[derive(Debug, Default)]
+pub(crate) struct Strings(Mutex<HashSet<CString>>);
+
+impl Strings {
+    pub(crate) fn lend(&self, text: &str) -> wt_string<'static> {
+        let (mut kept, text) =
+            (self.0.lock().unwrap_or_else(PoisonError::into_inner), c_string(text));
+        if !kept.contains(&text) {
+            kept.insert(text.clone());
+        }
+        wt_string(kept.get(&text).map_or(std::ptr::null(), |kept| kept.as_ptr()), PhantomData)
+    }
+}
+
+/// Runs the body of an entry point. No panic gets past it.
+#[inline]
+pub(crate) fn guard(error: Option<&mut wt_error>, body: impl FnOnce() -> Outcome) -> wt_status {
+    match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => wt_status::WT_OK,
+        Ok(Err(failure)) => failure.report(error),
+        Err(_) => Failure::internal().report(error),
+    }
+}
+
+/// The body of an entry point that makes a handle. After a failure `*out` is null.
+pub(crate) fn create<T>(
+    out: Option<&mut *mut T>,
+    error: Option<&mut wt_error>,
+    make: impl FnOnce() -> Outcome<T>,
+) -> wt_status {
+    guard(error, || {
+        let out = given(out, "out")?;
+        *out = std::ptr::null_mut();
+        *out = Box::into_raw(Box::new(make()?));
+        Ok(())
+    })
+}
+
+pub(crate) fn destroy<T>(handle: Option<Box<T>>) {
+    quietly(|| drop(handle));
+}
+
+/// Runs the body of an entry point that has no way to report a panic.
+pub(crate) fn quietly(body: impl FnOnce()) {
+    let _ = catch_unwind(AssertUnwindSafe(body));
+}
+
+#[inline]
+pub(crate) fn given<T>(pointer: Option<T>, what: &str) -> Outcome<T> {
+    pointer.ok_or_else(|| Failure::null(what))
+}
+
+/// # Safety
+/// `first` is null, or points to `count` items that outlive the call.
+#[inline]
+pub(crate) unsafe fn array<'a, T>(first: *const T, count: usize, what: &str) -> Outcome<&'a [T]> {
+    match (first.is_null(), count) {
+        (_, 0) => Ok(&[]),
+        (true, _) => Err(Failure::null(what)),
+        _ if count > isize::MAX as usize / size_of::<T>() || !first.is_aligned() => {
+            Err(Failure::argument(format!("`{what}` is misaligned, or its length is absurd")))
+        }
+        // SAFETY: the caller's promise, and the checks above.
+        _ => Ok(unsafe { std::slice::from_raw_parts(first, count) }),
+    }
+}
+
+/// # Safety
+/// As for [`array`].
+pub(crate) unsafe fn texts<'a>(
+    first: *const wt_string<'a>,
+    count: usize,
+    what: &str,
+) -> Outcome<Vec<&'a str>> {
+    // SAFETY: the caller's promise.
+    unsafe { array(first, count, what) }?.iter().map(|text| text.text(what)).collect()
+}
+
+pub(crate) fn item<'a, T>(items: &'a [T], index: usize, what: &str) -> Outcome<&'a T> {
+    items.get(index).ok_or_else(|| Failure::no_such(what, index, items.len()))
+}
+
+/// A struct whose first field is its size as the caller was compiled.
+pub(crate) trait Tagged: Sized {
+    fn tag(&self) -> usize;
+}
+
+macro_rules! tagged {
+    ($($name:ty),*) => {$(
+        impl $crate::ffi::Tagged for $name {
+            fn tag(&self) -> usize {
+                self.size
+            }
+        }
+    )*};
+}
+pub(crate) use tagged;
+
+pub(crate) fn read<'a, T: Tagged>(pointer: Option<&'a T>, what: &str) -> Outcome<&'a T> {
+    let found = given(pointer, what)?;
+    if found.tag() >= size_of::<T>() {
+        return Ok(found);
+    }
+    let message = format!("`{what}` has size {}; set its `size` to its sizeof", found.tag());
+    Err(Failure::new(wt_status::WT_ERROR_SIZE, message))
+}
+
+/// A struct to fill in. Its `size` then tells a later caller how much of it we knew.
+pub(crate) fn fill<'a, T: Tagged>(pointer: Option<&'a mut T>, what: &str) -> Outcome<&'a mut T> {
+    read(pointer.as_deref(), what)?;
+    given(pointer, what)
+}

@@ -1,0 +1,154 @@
+//! Counts that a host got elsewhere, as one flat array that no pass limit applies to.
+
+use crate::ffi::{self, array};
+use crate::status::{Failure, Outcome, wt_status};
+use std::ffi::c_void;
+use wavetally_engine::{
+    Coordinates, Counter, Dim, Layout, Metric, Options, Placement, Program, RecordIdLayout,
+    Resolver, SLOT_BYTES, Shape,
+};
+
+/// Counter records as rocprofiler-sdk delivers them.
+#[repr(C)]
+pub struct wt_sdk_records {
+    /// `sizeof(wt_sdk_records)`.
+    pub size: usize,
+    /// Structs that start with a `uint64_t` packed id and a `double` value, as
+    /// `rocprofiler_counter_record_t` does. They may come in any order.
+    pub records: *const c_void,
+    /// How many there are.
+    pub count: usize,
+    /// The size of each.
+    pub stride: usize,
+    /// For each input of the profile, the counter id that its records carry. The SDK has ids of its
+    /// own; null means wavetally's. Records of other counters are ignored.
+    pub counter_ids: *const u16,
+    /// Set if the ids have the five 8-bit fields of November 2023, not today's seven of 6 bits.
+    pub layout_2023: bool,
+}
+
+ffi::tagged!(wt_sdk_records);
+
+/// The counters that some metrics need, end to end, and the metrics compiled for that.
+#[derive(Debug)]
+pub(crate) struct Inputs {
+    pub layout: Layout,
+    pub program: Program,
+}
+
+impl Inputs {
+    /// With `totals`, each counter is one number.
+    pub(crate) fn new(
+        resolver: &Resolver<'_>,
+        metrics: &[Metric],
+        options: Options,
+        totals: bool,
+    ) -> Outcome<Self> {
+        let mut counters: Vec<Counter> = Vec::new();
+        for metric in metrics {
+            counters.extend(resolver.counters(metric)?);
+        }
+        counters.sort_unstable();
+        counters.dedup_by_key(|counter| counter.event);
+        let mut summing = Resolver::new(resolver.catalog(), resolver.device(), options);
+        let (mut placements, mut slots) = (Vec::new(), 0);
+        for counter in counters {
+            summing.declare_summed(counter.event, &Dim::all().collect::<Vec<_>>());
+            let block = resolver.device().block(counter.event.block).filter(|_| !totals);
+            let shape = block.map(|block| block.shape.clone()).unwrap_or_default();
+            slots += placements.push_mut(dense(counter, shape, slots)).shape.size();
+        }
+        let layout = Layout::from_parts(placements, slots)?;
+        let program = if totals {
+            let metrics = metrics.iter().map(|metric| summing.metric(metric.name()));
+            let metrics: Vec<_> = metrics.collect::<Result<_, _>>()?;
+            summing.compile(&metrics, &layout)?
+        } else {
+            resolver.compile(metrics, &layout)?
+        };
+        Ok(Self { layout, program })
+    }
+}
+
+fn dense(counter: Counter, shape: Shape, first_slot: usize) -> Placement {
+    let stride = |dim| shape.keeping(|other| other > dim).size() as u32;
+    let strides = shape.axes().iter().map(|axis| stride(axis.dim())).collect();
+    let first_slot = first_slot as u32;
+    Placement {
+        counter,
+        shape,
+        first_slot,
+        strides,
+        low_half_only: false,
+        follows_wrong_register: false,
+    }
+}
+
+/// Puts records into the slots of [`Inputs`], each exactly once.
+#[derive(Debug)]
+pub(crate) struct Gatherer {
+    own_ids: Vec<u16>,
+    slots: Vec<[u8; SLOT_BYTES]>,
+    filled: Vec<bool>,
+}
+
+impl Gatherer {
+    pub(crate) fn new(layout: &Layout, own_ids: Vec<u16>) -> Self {
+        let slots = layout.buffer_bytes() / SLOT_BYTES;
+        Self { own_ids, slots: vec![[0; SLOT_BYTES]; slots], filled: vec![false; slots] }
+    }
+
+    /// # Safety
+    /// The pointers in `given` are as its fields say.
+    pub(crate) unsafe fn gather(
+        &mut self,
+        layout: &Layout,
+        given: &wt_sdk_records,
+    ) -> Outcome<&[u8]> {
+        let bytes = given.count.checked_mul(given.stride).filter(|_| given.stride >= 16);
+        let bytes =
+            bytes.ok_or_else(|| Failure::argument("`stride` must be the size of a record"))?;
+        // SAFETY: the caller's promise.
+        let records = unsafe { array(given.records.cast::<u8>(), bytes, "records") }?;
+        let ids = match given.counter_ids.is_null() {
+            true => &self.own_ids,
+            // SAFETY: the caller's promise.
+            false => unsafe { array(given.counter_ids, self.own_ids.len(), "counter_ids") }?,
+        };
+        let packing =
+            if given.layout_2023 { RecordIdLayout::SDK_2023 } else { RecordIdLayout::SDK };
+        self.filled.fill(false);
+        for words in records.chunks_exact(given.stride).map(|record| record.as_chunks().0) {
+            let (id, at) = packing.decode(u64::from_ne_bytes(words[0]))?;
+            let Some(input) = ids.iter().position(|&known| known == id) else { continue };
+            let (placement, value) = (&layout.placements()[input], f64::from_ne_bytes(words[1]));
+            let refuse =
+                |why| Failure::argument(format_args!("{} at {at} {why}", placement.counter));
+            let slot = slot(placement, &at).ok_or_else(|| refuse("is not on this device"))?;
+            if std::mem::replace(&mut self.filled[slot], true) {
+                return Err(refuse("comes twice; give the records of one dispatch"));
+            } else if !(0.0..=u64::MAX as f64).contains(&value) || value.fract() != 0.0 {
+                return Err(refuse("is not a count"));
+            }
+            self.slots[slot] = (value as u64).to_le_bytes();
+        }
+        self.check_filled(layout)?;
+        Ok(self.slots.as_flattened())
+    }
+
+    fn check_filled(&self, layout: &Layout) -> Outcome {
+        let Some(slot) = self.filled.iter().position(|&filled| !filled) else { return Ok(()) };
+        let owner = layout.placements().iter().rfind(|it| it.first_slot as usize <= slot);
+        let name = owner.map_or("", |placement| &placement.counter.name);
+        let message = format_args!("missing records of {name}; check `counter_ids` and the device");
+        Err(Failure::new(wt_status::WT_ERROR_MISSING, message))
+    }
+}
+
+fn slot(placement: &Placement, at: &Coordinates) -> Option<usize> {
+    let fits =
+        at.iter().all(|(dim, index)| dim == Dim::AGENT || index < placement.shape.extent(dim));
+    let steps = placement.shape.axes().iter().zip(&placement.strides);
+    let offset = steps.map(|(axis, stride)| at.get(axis.dim()).unwrap_or(0) * stride);
+    fits.then(|| (placement.first_slot + offset.sum::<u32>()) as usize)
+}

@@ -1,0 +1,96 @@
+//! Per-dispatch callbacks for an application whose queues the host does not own.
+
+use crate::delivery::Delivery;
+use crate::device::wt_device;
+use crate::ffi::{self, create, given, guard, read};
+use crate::profile::wt_profile;
+use crate::record::wt_callbacks;
+use crate::status::{Outcome, wt_error, wt_status};
+use std::{ffi::c_void, sync::Arc};
+use wavetally_engine::collect::{Collector, Hal};
+use wavetally_hal_hsa::{Attachment, Error, Gpu, Host, HsaHal, Interceptor, Order};
+
+/// The most profiles that an intercepted GPU has.
+pub const WT_MAX_PROFILES: usize = 64;
+
+/// Measures the dispatches on every queue that the application creates.
+pub struct wt_interceptor(Interceptor);
+
+/// Called when the application makes its first queue on a GPU. It stores up to `WT_MAX_PROFILES`
+/// profiles for `device`, whose ids are their positions, and returns how many. The profiles stay
+/// yours. With any, that GPU's kernels run one at a time; with none, they can only be timed.
+pub type wt_attach = Option<
+    extern "C" fn(
+        user: *mut c_void,
+        gpu: u32,
+        device: &wt_device,
+        profiles: *mut *const wt_profile,
+    ) -> usize,
+>;
+
+struct Callbacks(wt_callbacks, wt_attach);
+
+impl Callbacks {
+    /// Returns how many profiles were added.
+    fn add_profiles(&self, collector: &mut Collector<HsaHal>) -> Outcome<usize> {
+        let (gpu, device) =
+            (collector.hal().gpu().index as u32, collector.hal().device().clone().into());
+        let mut profiles = [std::ptr::null(); WT_MAX_PROFILES];
+        let count =
+            self.1.map_or(0, |attach| attach(self.0.user, gpu, &device, profiles.as_mut_ptr()));
+        for profile in profiles.into_iter().take(count) {
+            // SAFETY: the callback stores live handles, or leaves null.
+            let profile = unsafe { profile.as_ref() };
+            collector.add_profile(given(profile, "profiles")?.profile.clone())?;
+        }
+        Ok(count)
+    }
+}
+
+impl Host for Callbacks {
+    fn attach(&self, collector: &mut Collector<HsaHal>) -> Option<Attachment> {
+        let tool = Box::new(Delivery::new(self.0, collector.hal().gpu().index as u32));
+        let count =
+            self.add_profiles(collector).map_err(|failure| tool.fail(None, 0, failure)).ok()?;
+        Some(Attachment { tool, order: if count == 0 { Order::Free } else { Order::Serialised } })
+    }
+
+    fn trouble(&self, gpu: &Gpu, error: &Error) {
+        Delivery::new(self.0, gpu.index as u32).fail(None, 0, error.clone().into());
+    }
+}
+
+/// Call it from the `OnLoad` of a library that `HSA_TOOLS_LIB` names, with the table that ROCr gave.
+/// `attach` may be null. Callbacks come on any thread, and must not submit or wait for dispatches.
+/// Trouble that belongs to no dispatch comes as a failure whose `dispatch` is null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wt_interceptor_create(
+    table: *mut c_void,
+    attach: wt_attach,
+    callbacks: Option<&wt_callbacks>,
+    out: Option<&mut *mut wt_interceptor>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    create(out, error, || {
+        let host = Arc::new(Callbacks(*read(callbacks, "callbacks")?, attach));
+        let table = given(std::ptr::NonNull::new(table), "table")?.as_ptr().cast();
+        // SAFETY: the caller's promise, above.
+        Ok(wt_interceptor(unsafe { Interceptor::install(table, host) }?))
+    })
+}
+
+/// Delivers what is in flight, and ends the callbacks. The application may go on, unmeasured. Call
+/// it at exit, since many applications never shut ROCr down.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_interceptor_finish(
+    interceptor: Option<&wt_interceptor>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || given(interceptor, "interceptor").map(|it| it.0.finish()))
+}
+
+/// Finishes, and frees an interceptor. Call it only from `OnUnload`.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_interceptor_destroy(interceptor: Option<Box<wt_interceptor>>) {
+    ffi::quietly(|| interceptor.into_iter().for_each(|it| it.0.unload()));
+}

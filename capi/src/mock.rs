@@ -1,0 +1,185 @@
+//! A stand-in GPU, so that hosts can test without one.
+
+use crate::backend::Backend;
+use crate::collector::{State, lock, wt_collector};
+use crate::device::wt_device;
+use crate::evaluator::wt_buffer;
+use crate::ffi::{array, create, given, guard, read};
+use crate::launch::wt_launch;
+use crate::record::{wt_callbacks, wt_dispatch, wt_kind};
+use crate::status::{Failure, Outcome, wt_error, wt_status};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{ffi::c_void, time::Duration};
+use wavetally_engine::collect::{
+    CollectError, Dispatch, Launch, Launcher, PC_RECORD_BYTES, StreamPiece, Timing, TraceData,
+};
+use wavetally_hal_mock::{Capture, Counting, Mock, Model, Replay, Source, Violation};
+
+/// The counts of the mock's kernels: those that the host has set, or else the model's.
+#[derive(Clone)]
+pub(crate) struct Script(Arc<Mutex<Stage>>);
+
+struct Stage {
+    model: Model,
+    next: Option<(Vec<u8>, u64)>,
+    now_ns: u64,
+}
+
+impl Script {
+    fn stage(&self) -> MutexGuard<'_, Stage> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Source for Script {
+    fn run(
+        &mut self,
+        dispatch: &Dispatch,
+        counting: Option<&mut Counting>,
+    ) -> Result<Timing, Violation> {
+        let mut stage = self.stage();
+        let timing = match stage.next.take() {
+            Some((buffer, end_ns)) => {
+                let counters = counting.as_ref().map(|it| it.counters.clone()).unwrap_or_default();
+                let timing = Timing { end_ns, ..Timing::default() };
+                Replay::from_iter([Capture { counters, buffer, timing }]).run(dispatch, counting)?
+            }
+            None => {
+                let kernel = dispatch.kernel.wrapping_sub(1) % Model::kernels().len() as u64 + 1;
+                stage.model.run(&Dispatch { kernel, enqueued_ns: 0, ..*dispatch }, counting)?
+            }
+        };
+        let start_ns = stage.now_ns.max(dispatch.enqueued_ns);
+        stage.now_ns = start_ns.saturating_add(timing.end_ns - timing.start_ns);
+        Ok(Timing { start_ns, end_ns: stage.now_ns, observed_ns: stage.now_ns })
+    }
+}
+
+impl State {
+    fn mock(&mut self) -> Outcome<(&mut Mock<Script>, &Script)> {
+        match self.collector.hal_mut() {
+            Backend::Mock(mock, script) => Ok((mock, script)),
+            Backend::Gpu(_) => {
+                Err(Failure::state("this collector is a GPU's; make one with wt_mock_create"))
+            }
+        }
+    }
+
+    fn run(&mut self, dispatch: &Dispatch, launch: Option<&Launch>) -> Outcome<Timing> {
+        let (mock, _) = self.mock()?;
+        mock.launch(dispatch, launch).map_err(CollectError::from)?;
+        let finished = mock.next_finished(Duration::ZERO).map_err(CollectError::from)?;
+        Ok(finished.map(|(_, timing)| timing).unwrap_or_default())
+    }
+}
+
+/// Makes a collector on a mock of `device`. Its counts are synthetic: kernel ids 1, 2 and 3, and so
+/// on in turn, behave as three different model kernels.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_mock_create(
+    device: Option<&wt_device>,
+    callbacks: Option<&wt_callbacks>,
+    out: Option<&mut *mut wt_collector>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    create(out, error, || {
+        let (device, callbacks) =
+            (&given(device, "device")?.device, *read(callbacks, "callbacks")?);
+        let script = Script(Arc::new(Mutex::new(Stage {
+            model: Model::new(device),
+            next: None,
+            now_ns: 0,
+        })));
+        let mock = Box::new(Mock::new(device.clone(), script.clone()));
+        Ok(wt_collector::new(Backend::Mock(mock, script), callbacks, 0))
+    })
+}
+
+/// Sets what the next kernel counts, as a buffer of the pass that will be counted, and its duration.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wt_mock_set_counts(
+    collector: Option<&wt_collector>,
+    counts: Option<&wt_buffer>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let counts = given(counts, "counts")?;
+        // SAFETY: the header's rule for arrays.
+        let data = unsafe { array(counts.data.cast::<u8>(), counts.bytes, "data") }?;
+        lock(collector)?.mock()?.1.stage().next = Some((data.into(), counts.duration_ns));
+        Ok(())
+    })
+}
+
+/// Sets what the hardware gives next, for a `kind` of `WT_KIND_PC_SAMPLES` (ROCr's records, of 64
+/// bytes each), `WT_KIND_TRACE` or `WT_KIND_STREAM`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wt_mock_plant(
+    collector: Option<&wt_collector>,
+    kind: u32,
+    data: *const c_void,
+    bytes: usize,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        // SAFETY: the header's rule for arrays.
+        let (data, mut state) =
+            (unsafe { array(data.cast::<u8>(), bytes, "data") }?.to_vec(), lock(collector)?);
+        let planted = &mut state.mock()?.0.planted;
+        if kind == wt_kind::WT_KIND_PC_SAMPLES as u32 && bytes.is_multiple_of(PC_RECORD_BYTES) {
+            planted.pc_records.extend(data);
+        } else if kind == wt_kind::WT_KIND_TRACE as u32 {
+            planted.traces.push_back(TraceData { engines: vec![(0, data)], truncated: false });
+        } else if kind == wt_kind::WT_KIND_STREAM as u32 {
+            planted.stream.push_back(StreamPiece { bytes: data, lost: false });
+        } else {
+            return Err(Failure::argument("plant whole PC records, a trace or part of a stream"));
+        }
+        Ok(())
+    })
+}
+
+/// Runs a kernel as an intercepted application would: both callbacks are called before it returns.
+/// While the whole device is being counted, choose `WT_OPERATION_NONE` or `WT_OPERATION_TIME`.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_mock_dispatch(
+    collector: Option<&wt_collector>,
+    dispatch: Option<&wt_dispatch<'_>>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let (dispatch, mut state) = (read(dispatch, "dispatch")?, lock(collector)?);
+        state.mock()?;
+        let launch = state.begin(dispatch)?;
+        match (state.run(&dispatch.dispatch(), launch.as_ref()), launch) {
+            (Ok(timing), Some(launch)) => {
+                state.complete(launch.ticket, timing.start_ns, timing.end_ns)
+            }
+            (Err(failure), Some(launch)) => {
+                state.collector.cancel(launch.ticket)?;
+                Err(failure)
+            }
+            (ran, None) => ran.map(drop),
+        }
+    })
+}
+
+/// Acts as your queue would: runs a kernel among the packets that `wt_collector_begin` gave, and
+/// gives the times to complete it with. A wrong order of packets is an error.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_mock_run(
+    collector: Option<&wt_collector>,
+    dispatch: Option<&wt_dispatch<'_>>,
+    launch: Option<&wt_launch>,
+    start_ns: Option<&mut u64>,
+    end_ns: Option<&mut u64>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let (dispatch, launch) = (read(dispatch, "dispatch")?, read(launch, "launch")?.launch()?);
+        let (start_ns, end_ns) = (given(start_ns, "start_ns")?, given(end_ns, "end_ns")?);
+        let timing = lock(collector)?.run(&dispatch.dispatch(), launch.as_ref())?;
+        (*start_ns, *end_ns) = (timing.start_ns, timing.end_ns);
+        Ok(())
+    })
+}

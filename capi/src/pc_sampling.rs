@@ -1,0 +1,261 @@
+//! PC sampling. It can freeze a machine, so it must be opted into.
+
+use crate::collector::{Sink, State, lock, wt_collector};
+use crate::ffi::{self, fill, given, guard, item, read, wt_string};
+use crate::status::{Outcome, wt_error, wt_status};
+use std::ffi::CStr;
+use wavetally_engine::collect::*;
+
+/// One way in which a device can sample now.
+#[repr(C)]
+pub struct wt_pc_configuration {
+    /// `sizeof(wt_pc_configuration)`.
+    pub size: usize,
+    /// Set if the hardware notes waves exactly; else the host interrupts them, a little late.
+    pub stochastic: bool,
+    /// What an interval counts: "microseconds", "cycles" or "instructions".
+    pub unit: wt_string<'static>,
+    /// The shortest interval.
+    pub min_interval: u64,
+    /// The longest.
+    pub max_interval: u64,
+    /// Whether the interval must be a power of two.
+    pub power_of_two: bool,
+}
+
+/// How to sample.
+#[repr(C)]
+pub struct wt_pc_options {
+    /// `sizeof(wt_pc_options)`.
+    pub size: usize,
+    /// Must be set: sampling can freeze a machine until it is power-cycled.
+    pub opted_in: bool,
+    /// The position of a configuration.
+    pub configuration: usize,
+    /// The time or work between samples, in its unit.
+    pub interval: u64,
+}
+
+ffi::tagged!(wt_pc_configuration, wt_pc_options);
+
+/// Where one wave was at one moment. It will never grow.
+#[repr(C)]
+pub struct wt_pc_sample {
+    /// As given to `wt_pc_load_code_object`; 0 if the address lies in none.
+    pub code_object: u64,
+    /// From the code object's base, or else the address itself.
+    pub offset: u64,
+    /// The lanes that were active.
+    pub exec_mask: u64,
+    /// On the system clock.
+    pub timestamp_ns: u64,
+    /// Its dispatch, if `has_dispatch`.
+    pub dispatch_id: u64,
+    /// That dispatch's kernel.
+    pub kernel_id: u64,
+    /// Its workgroup's position in the grid.
+    pub workgroup: [u32; 3],
+    /// The `HW_ID` register.
+    pub hardware_id: u32,
+    /// What a stochastic sample issued, for `wt_pc_instruction_name`; else -1.
+    pub instruction_type: i8,
+    /// Why it did not, for `wt_pc_stall_name`; else -1.
+    pub stall_reason: i8,
+    /// Its number within the workgroup.
+    pub wave: u8,
+    /// The compute die.
+    pub xcc: u8,
+    /// Whether its ring slot had been bound.
+    pub has_dispatch: bool,
+    /// Unset for a stochastic sample that caught no wave, of which the rest means nothing.
+    pub is_valid: bool,
+}
+
+impl From<PcSample> for wt_pc_sample {
+    fn from(sample: PcSample) -> Self {
+        let (dispatch_id, kernel_id) = sample.dispatch.unwrap_or_default();
+        let code = |of: fn(Snapshot) -> Option<usize>| {
+            sample.snapshot.and_then(of).map_or(-1, |at| at as i8)
+        };
+        Self {
+            code_object: sample.code_object,
+            offset: sample.offset,
+            exec_mask: sample.exec_mask,
+            timestamp_ns: sample.timestamp_ns,
+            dispatch_id,
+            kernel_id,
+            workgroup: sample.workgroup,
+            hardware_id: sample.hardware_id,
+            instruction_type: code(Snapshot::instruction_type),
+            stall_reason: code(Snapshot::stall_reason),
+            wave: sample.wave,
+            xcc: sample.xcc,
+            has_dispatch: sample.dispatch.is_some(),
+            is_valid: sample.is_valid(),
+        }
+    }
+}
+
+/// The name of an instruction type, such as "valu"; null if it is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_pc_instruction_name(instruction_type: i8) -> wt_string<'static> {
+    static NAMES: Names<{ INSTRUCTION_TYPES.len() }> = Names::new(INSTRUCTION_TYPES);
+    NAMES.get(instruction_type)
+}
+
+/// The name of a stall reason, such as "waitcnt"; null if it is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_pc_stall_name(stall_reason: i8) -> wt_string<'static> {
+    static NAMES: Names<{ STALL_REASONS.len() }> = Names::new(STALL_REASONS);
+    NAMES.get(stall_reason)
+}
+
+/// The engine's names, with the zero bytes that C needs.
+struct Names<const N: usize>([[u8; 32]; N]);
+
+impl<const N: usize> Names<N> {
+    const fn new(names: [&str; N]) -> Self {
+        let (mut padded, mut at) = ([[0; 32]; N], 0);
+        while at < N {
+            padded[at].split_at_mut(names[at].len()).0.copy_from_slice(names[at].as_bytes());
+            at += 1;
+        }
+        Self(padded)
+    }
+
+    fn get(&self, code: i8) -> wt_string<'_> {
+        self.0.get(code as usize).and_then(|name| CStr::from_bytes_until_nul(name).ok()).into()
+    }
+}
+
+impl Sink {
+    fn pc_samples(&self, batch: PcBatch) -> Outcome {
+        // A failed write is reported when the dump is finished.
+        let _ = self.dump.as_ref().map(|(writer, device)| writer.pc_samples(*device, &batch));
+        self.delivery.pc_samples(batch.samples.into_iter(), batch.lost);
+        Ok(())
+    }
+}
+
+/// How many ways there are to sample now.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_pc_get_count(
+    collector: Option<&wt_collector>,
+    count: Option<&mut usize>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        *given(count, "count")? = lock(collector)?.collector.pc_configurations()?.len();
+        Ok(())
+    })
+}
+
+/// Describes one of them.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_pc_get_configuration(
+    collector: Option<&wt_collector>,
+    index: usize,
+    configuration: Option<&mut wt_pc_configuration>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let out = fill(configuration, "configuration")?;
+        let all = lock(collector)?.collector.pc_configurations()?;
+        let &PcConfiguration { method, unit, min_interval, max_interval, power_of_two } =
+            item(&all, index, "configuration")?;
+        let unit = match unit {
+            PcUnit::Microseconds => c"microseconds".into(),
+            PcUnit::Cycles => c"cycles".into(),
+            PcUnit::Instructions => c"instructions".into(),
+        };
+        let (size, stochastic) = (size_of::<wt_pc_configuration>(), method == PcMethod::Stochastic);
+        *out = wt_pc_configuration {
+            size,
+            stochastic,
+            unit,
+            min_interval,
+            max_interval,
+            power_of_two,
+        };
+        Ok(())
+    })
+}
+
+/// Starts sampling. Dispatches may be timed meanwhile, but not counted or traced.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_pc_start(
+    collector: Option<&wt_collector>,
+    options: Option<&wt_pc_options>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let &wt_pc_options { opted_in, configuration, interval, .. } = read(options, "options")?;
+        let collector = &mut lock(collector)?.collector;
+        let way = *item(&collector.pc_configurations()?, configuration, "configuration")?;
+        let settings = PcSettings { opted_in, ..PcSettings::new(way.method, way.unit, interval) };
+        Ok(collector.start_pc_sampling(settings)?)
+    })
+}
+
+/// Notes where code is loaded, so that samples become offsets into it. `id` is yours, and not 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_pc_load_code_object(
+    collector: Option<&wt_collector>,
+    id: u64,
+    base: u64,
+    size: u64,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        lock(collector)?.collector.load_code_object(CodeObject { id, base, size });
+        Ok(())
+    })
+}
+
+/// Forgets a code object, after decoding the samples that may lie in it.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_pc_unload_code_object(
+    collector: Option<&wt_collector>,
+    id: u64,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || Ok(lock(collector)?.collector.unload_code_object(id)?))
+}
+
+/// Ties samples to a dispatch that has begun, by the place of its packet, before that can run.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_pc_bind(
+    collector: Option<&wt_collector>,
+    ticket: u64,
+    doorbell_id: u64,
+    write_index: u64,
+    ring_size: u64,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    let slot = RingSlot::new(doorbell_id, write_index, ring_size);
+    guard(error, || Ok(lock(collector)?.collector.bind_ring_slot(Ticket(ticket), slot)?))
+}
+
+/// Gives the record callback every sample taken so far.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_pc_flush(
+    collector: Option<&wt_collector>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let State { collector, sink } = &mut *lock(collector)?;
+        sink.pc_samples(collector.flush_pc_samples()?)
+    })
+}
+
+/// Stops sampling, and gives the record callback the last samples.
+#[unsafe(no_mangle)]
+pub extern "C" fn wt_pc_stop(
+    collector: Option<&wt_collector>,
+    error: Option<&mut wt_error>,
+) -> wt_status {
+    guard(error, || {
+        let State { collector, sink } = &mut *lock(collector)?;
+        sink.pc_samples(collector.stop_pc_sampling()?)
+    })
+}
