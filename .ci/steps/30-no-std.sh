@@ -1,8 +1,5 @@
-# Builds the engine with a panic handler and allocator of our own, links it from C and runs it.
-proof=(--manifest-path tests/no-std/Cargo.toml)
-export CARGO_TARGET_DIR=target/no-std
-cargo fmt "${proof[@]}" --check
-cargo clippy "${proof[@]}" -- -D warnings
-cargo build "${proof[@]}"
-cc -o target/no-std/proof target/no-std/debug/libwavetally_no_std_proof.a
-target/no-std/proof
+# The example that has no `std`, and so proves that the engine and the built-in catalog need none.
+example=(--manifest-path examples/no-std/Cargo.toml --target-dir target/no-std)
+cargo fmt "${example[@]:0:2}" --check
+cargo clippy "${example[@]}" -- -D warnings
+cargo run "${example[@]}" | grep -x 'l2_hit_rate 75'
