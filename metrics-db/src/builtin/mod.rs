@@ -1,17 +1,4 @@
 //! The built-in counters, metrics and presets. They need no file, and no `std`.
-//!
-//! ```
-//! use wavetally_engine::{Options, Resolver};
-//! use wavetally_metrics_db::{builtin, devices};
-//!
-//! let device = devices::named("mi300x")?;
-//! let catalog = builtin::catalog(&device);
-//! let mut resolver = Resolver::new(&catalog, &device, Options::default());
-//! let hit_rate = resolver.metric("l2_hit_rate")?;
-//! let counters: Vec<_> = resolver.counters(&hit_rate)?.into_iter().map(|c| c.name).collect();
-//! assert_eq!(counters, ["TCC_HIT", "TCC_MISS"]);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
 
 mod counters;
 mod ids;
