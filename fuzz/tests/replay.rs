@@ -21,4 +21,4 @@ macro_rules! replayed {
     )*};
 }
 
-replayed!(expression, evaluate, plan, raw, catalog, panels, request, dump, import);
+replayed!(expression, evaluate, plan, raw, catalog, panels, request, dump, import, samples);

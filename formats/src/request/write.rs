@@ -117,7 +117,8 @@ fn v3_filters(selection: &Selection) -> String {
         ("kernel_exclude_regex", selection.exclude.clone()),
         ("kernel_iteration_range", selection.iterations.clone()),
     ];
-    let line = |(key, value): (_, Option<String>)| Some(format!("    {key}: {}\n", quoted(&value?)));
+    let line =
+        |(key, value): (_, Option<String>)| Some(format!("    {key}: {}\n", quoted(&value?)));
     filters.into_iter().filter_map(line).collect()
 }
 
