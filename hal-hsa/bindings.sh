@@ -6,10 +6,10 @@ set -euo pipefail
 types='HsaApiTable|hsa_(kernel_dispatch|barrier_and)_packet_t|amd_aql_intercept_marker_t'
 types+='|hsa_(packet_(type|header)|fence_scope|device_type|symbol_kind|queue_type|extension)_t'
 types+='|hsa_amd_(agent_info|segment|memory_pool_(global_)?flag|signal_attribute)_t'
-types+='|hsa_ven_amd_(loader_1_01_pfn|loader_code_object_storage_type|pc_sampling_1_00_pfn)_t'
+types+='|hsa_ven_amd_(loader_1_01_pfn|loader_code_object_storage_type)_t'
 types+='|hsa_ven_amd_(aqlprofile_pfn|pcs_configuration_flags)_t'
 bindgen "$1/hsa/hsa_api_trace.h" --allowlist-type "$types" \
-  --opaque-type 'FinalizerExtTable|ImageExtTable|ToolsApiTable|PcSamplingExtTable' \
+  --opaque-type 'FinalizerExtTable|ImageExtTable|ToolsApiTable' \
   --no-doc-comments --no-layout-tests --no-prepend-enum-name --no-derive-debug \
   --with-derive-default --size_t-is-usize --disable-header-comment --no-rustfmt-bindings \
   --ctypes-prefix ffi \

@@ -119,33 +119,97 @@ impl Aqlprofile {
     }
 
     /// A v1 or thread-trace call makes the library ask ROCr for itself, and abort if that fails.
-    pub fn check_visible(gpu: &Gpu) -> Result<(), Error> {
+    pub fn for_whole_interface(gpu: &Gpu) -> Result<&'static Self, Error> {
+        let library = Self::of(gpu)?;
         // SAFETY: this is that extension's table.
-        unsafe {
+        let table = unsafe {
             gpu.runtime.extension::<hsa_ven_amd_aqlprofile_pfn_t>(HSA_EXTENSION_AMD_AQLPROFILE)
-        }
-        .map(drop)
-        .map_err(|_| Error::AqlprofileHidden)
+        };
+        table.map(|_| library).map_err(|_| Error::AqlprofileHidden)
+    }
+
+    /// Makes a v1 call twice: to learn the size of its command buffer, and with that buffer.
+    pub fn with_commands(
+        gpu: &Gpu,
+        profile: &mut hsa_ven_amd_aqlprofile_profile_t,
+        mut ask: impl FnMut(&mut hsa_ven_amd_aqlprofile_profile_t) -> Result<(), Error>,
+    ) -> Result<Allocation, Error> {
+        ask(profile)?;
+        let commands = Allocation::new(gpu, Place::Commands, profile.command_buffer.size as usize)?;
+        profile.command_buffer.ptr = commands.address();
+        ask(profile).map(|()| commands)
     }
 
     /// The packet that lets counters which are already running see the work of its queue.
-    pub fn enable_packet(&self, gpu: &Gpu) -> Result<(Packet, Allocation), Error> {
-        Self::check_visible(gpu)?;
-        let mut raw = RawPacket([0; 64]);
+    pub fn enable_packet(gpu: &Gpu) -> Result<(Packet, Allocation), Error> {
+        let (library, mut raw) = (Self::for_whole_interface(gpu)?, RawPacket([0; 64]));
         let mut profile =
             hsa_ven_amd_aqlprofile_profile_t { agent: gpu.agent(), ..Default::default() };
-        // SAFETY: the function has this type. With no buffer it only sets the size that it needs.
-        let mut ask = |profile: &mut _| unsafe {
+        // SAFETY: the function has this type.
+        let commands = Self::with_commands(gpu, &mut profile, |profile| unsafe {
             let what = HSA_VEN_AMD_AQLPROFILE_INFO_ENABLE_CMD;
-            self.call(gpu, "hsa_ven_amd_aqlprofile_get_info", |f: GetInfo| {
+            library.call(gpu, "hsa_ven_amd_aqlprofile_get_info", |f: GetInfo| {
                 f(profile, what, &mut raw)
             })
-        };
-        ask(&mut profile)?;
-        let commands = Allocation::new(gpu, Place::Commands, profile.command_buffer.size as usize)?;
-        profile.command_buffer.ptr = commands.address();
-        ask(&mut profile)?;
+        })?;
         Ok((packet::vendor(raw), commands))
+    }
+}
+
+/// Packets that the library has built. Dropping it frees their memory, so none may be in a queue.
+pub struct Built {
+    library: &'static Aqlprofile,
+    handle: u64,
+    delete: &'static str,
+    /// Boxed, since the library keeps its address.
+    pub arena: Box<Arena>,
+}
+
+impl Built {
+    /// `invoke` gets the function `create`, where to put the handle, and the data for the callbacks.
+    ///
+    /// # Safety
+    /// `F` must be the type of `create`, and `delete` must be the function that undoes it.
+    pub unsafe fn new<F: Copy>(
+        gpu: &Gpu,
+        [create, delete]: [&'static str; 2],
+        invoke: impl FnOnce(F, *mut u64, *mut c_void) -> hsa_status_t,
+    ) -> Result<Self, Error> {
+        let (library, mut handle) = (Aqlprofile::of(gpu)?, 0);
+        let mut arena =
+            Box::new(Arena { gpu: gpu.clone(), allocations: Vec::new(), failure: None });
+        // SAFETY: promised by the caller.
+        unsafe { library.call(gpu, create, |f| invoke(f, &mut handle, (&raw mut *arena).cast())) }
+            .map_err(|error| arena.failure.take().unwrap_or(error))?;
+        let mut built = Self { library, handle, delete, arena };
+        built.arena.failure.take().map_or(Ok(built), Err)
+    }
+
+    /// Also fails if a callback did, which the library would ignore.
+    ///
+    /// # Safety
+    /// `F` must be the type of the function `name`.
+    pub unsafe fn call<F: Copy>(
+        &mut self,
+        name: &'static str,
+        invoke: impl FnOnce(F, u64) -> hsa_status_t,
+    ) -> Result<(), Error> {
+        let gpu = self.arena.gpu.clone();
+        // SAFETY: promised by the caller.
+        let result = unsafe { self.library.call(&gpu, name, |f| invoke(f, self.handle)) };
+        self.arena.failure.take().map_or(result, Err)
+    }
+}
+
+impl Drop for Built {
+    fn drop(&mut self) {
+        // SAFETY: both functions that delete have this type, and the handle is deleted once.
+        let _ = unsafe {
+            self.call(self.delete, |delete: DeletePackets, handle| {
+                delete(handle);
+                HSA_STATUS_SUCCESS
+            })
+        };
     }
 }
 
@@ -154,32 +218,19 @@ impl Aqlprofile {
 /// We free it ourselves: the library would do so as late as its own unloading, after ROCr's.
 #[derive(Debug)]
 pub struct Arena {
-    pub gpu: Gpu,
+    gpu: Gpu,
     pub allocations: Vec<Allocation>,
     /// Says more than the status that the library passes on.
-    pub failure: Option<Error>,
+    failure: Option<Error>,
 }
 
 impl Arena {
-    /// Boxed, since the library keeps its address.
-    pub fn new(gpu: &Gpu) -> Box<Self> {
-        Box::new(Self { gpu: gpu.clone(), allocations: Vec::new(), failure: None })
-    }
-
-    pub fn pointer(&mut self) -> *mut c_void {
-        std::ptr::from_mut(self).cast()
-    }
-
-    pub fn explain(&mut self, error: Error) -> Error {
-        self.failure.take().unwrap_or(error)
-    }
-
     fn note(&mut self, result: Result<(), Error>) -> hsa_status_t {
         result.map_err(|error| self.failure = Some(error)).map_or(HSA_STATUS_ERROR, |()| 0)
     }
 
     /// # Safety
-    /// `arena` must be an [`Arena::pointer`], and `address` writable.
+    /// `arena` must be what [`Built::new`] gave, and `address` writable.
     pub unsafe extern "C" fn allocate(
         address: *mut *mut c_void,
         bytes: u64,
@@ -203,7 +254,7 @@ impl Arena {
     pub extern "C" fn keep(_address: *mut c_void, _arena: *mut c_void) {}
 
     /// # Safety
-    /// `arena` must be an [`Arena::pointer`], and both ranges valid on the host or the GPU.
+    /// `arena` must be what [`Built::new`] gave, and both ranges valid on the host or the GPU.
     pub unsafe extern "C" fn copy(
         to: *mut c_void,
         from: *const c_void,

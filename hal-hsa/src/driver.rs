@@ -75,10 +75,13 @@ pub fn check_access() -> Result<(), Error> {
 }
 
 /// Makes call `number`, which reads and writes `arguments`.
-pub(crate) fn call<const N: usize>(number: u64, arguments: &mut [u32; N]) -> io::Result<()> {
+///
+/// # Safety
+/// Any pointer in `arguments` must be valid for what that call does with it.
+pub(crate) unsafe fn call<const N: usize>(number: u64, arguments: &mut [u32; N]) -> io::Result<()> {
     let device = File::options().read(true).write(true).open(DEVICE)?;
     let request = 3 << 30 | (4 * N as u64) << 16 | u64::from(b'K') << 8 | number;
-    // SAFETY: the request gives the size of `arguments`, and no call made here passes a pointer.
+    // SAFETY: the request gives the size of `arguments`, and the caller vouches for the rest.
     match unsafe { libc::ioctl(device.as_raw_fd(), request as _, arguments.as_mut_ptr()) } {
         0 => Ok(()),
         _ => Err(io::Error::last_os_error()),
@@ -88,7 +91,8 @@ pub(crate) fn call<const N: usize>(number: u64, arguments: &mut [u32; N]) -> io:
 /// The major and minor version of the driver's interface.
 pub fn version() -> Option<[u32; 2]> {
     let mut version = [0; 2];
-    call(0x01, &mut version).ok().map(|()| version)
+    // SAFETY: the arguments hold no pointer.
+    unsafe { call(0x01, &mut version) }.ok().map(|()| version)
 }
 
 /// Why the profiler lock, which makes the driver count every process, was not given.
@@ -122,7 +126,8 @@ impl ProfilerLock {
     fn set(gpu_id: u32, locked: bool) -> io::Result<()> {
         let number = if version() >= Some([1, 23]) { 0x28 } else { 0x86 };
         let (lock, count_all_queues) = (locked.into(), locked.into());
-        call(number, &mut [0, 0, gpu_id, lock, count_all_queues, 0, 0, 0, 0, 0])
+        // SAFETY: the arguments hold no pointer.
+        unsafe { call(number, &mut [0, 0, gpu_id, lock, count_all_queues, 0, 0, 0, 0, 0]) }
     }
 }
 

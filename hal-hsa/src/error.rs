@@ -1,6 +1,7 @@
 //! What can go wrong between us and the GPU.
 
 use crate::sys::HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+use std::io;
 use wavetally_engine::collect::{CollectError, HalError, HalErrorKind};
 use wavetally_metrics_db::devices::DeviceError;
 
@@ -78,6 +79,18 @@ pub enum Error {
     /// ROCr shares one cooperative queue among its users, and would free it with our wrapper.
     #[error("kernels on a cooperative queue are not measured, and may be counted with others")]
     CooperativeQueue,
+    /// The driver would not start PC sampling or streaming.
+    #[error("the driver answered: {}", io::Error::from_raw_os_error(*.0))]
+    Refused(i32),
+    /// An environment variable would silently change a setting.
+    #[error("{0} would override the interval; unset it")]
+    Overridden(&'static str),
+    /// PC sampling or streaming failed after it had started.
+    #[error(transparent)]
+    Service(CollectError),
+    /// A buffer was used after its release.
+    #[error("the buffer has been released")]
+    Released,
     /// No thread could be started.
     #[error("cannot start a thread: {0}")]
     Thread(String),
@@ -86,13 +99,21 @@ pub enum Error {
     Panicked,
 }
 
+impl Error {
+    pub(crate) fn refused(error: &io::Error) -> Self {
+        Self::Refused(error.raw_os_error().unwrap_or(libc::EIO))
+    }
+}
+
 impl From<Error> for HalError {
     fn from(error: Error) -> Self {
         let kind = match error {
             Error::Call { status: HSA_STATUS_ERROR_OUT_OF_RESOURCES, .. } | Error::Thread(_) => {
                 HalErrorKind::OutOfResources
             }
-            Error::Library { .. }
+            Error::Refused(libc::EBUSY | libc::EEXIST) => HalErrorKind::Busy,
+            Error::Refused(libc::EOPNOTSUPP | libc::ENOTTY | libc::EINVAL)
+            | Error::Library { .. }
             | Error::MissingFunction(_)
             | Error::Unsupported(_)
             | Error::Layout(_)

@@ -5,7 +5,7 @@ use crate::runtime::push;
 use crate::sys::*;
 use crate::{Error, Runtime};
 use std::ffi::CStr;
-use wavetally_engine::{Device, Topology};
+use wavetally_engine::{Device, Topology, collect::CollectError};
 use wavetally_metrics_db::devices;
 
 /// The driver's properties that formulas may name.
@@ -46,10 +46,18 @@ impl Runtime {
             agents.iter().copied().filter(is_kind)
         };
         let cpu = of_kind(HSA_DEVICE_TYPE_CPU).next().ok_or(Error::NoPool("host"))?;
-        of_kind(HSA_DEVICE_TYPE_GPU).enumerate().map(|(n, agent)| self.gpu(n, agent, cpu)).collect()
+        of_kind(HSA_DEVICE_TYPE_GPU)
+            .enumerate()
+            .map(|(n, agent)| self.describe(n, agent, cpu))
+            .collect()
     }
 
-    fn gpu(&self, index: usize, agent: hsa_agent_t, any_cpu: hsa_agent_t) -> Result<Gpu, Error> {
+    fn describe(
+        &self,
+        index: usize,
+        agent: hsa_agent_t,
+        any_cpu: hsa_agent_t,
+    ) -> Result<Gpu, Error> {
         let number = |attribute| self.number(agent, attribute);
         let driver_id = number(HSA_AMD_AGENT_INFO_DRIVER_UID)?;
         let node = Node::of_gpu(driver_id);
@@ -95,6 +103,11 @@ impl Runtime {
 }
 
 impl Gpu {
+    /// The GPU at this position among `gpus`.
+    pub fn numbered(gpus: &[Self], index: usize) -> Result<&Self, CollectError> {
+        gpus.get(index).ok_or(CollectError::UnknownAgent(index as u64))
+    }
+
     /// Its counter blocks and constants.
     pub fn device(&self) -> Result<Device, Error> {
         let mut device = devices::from_topology(&self.arch, self.topology)?;

@@ -5,11 +5,12 @@ use crate::driver::{LockError, ProfilerLock};
 use crate::memory::Allocation;
 use crate::pass::{Moves, Pass};
 use crate::queue::PrivateQueue;
+use crate::services::{Sampling, Stream, Traces};
 use crate::{Error, Gpu};
 use hashbrown::HashMap;
 use std::mem::ManuallyDrop;
 use std::{fmt, sync::Arc, time::Duration};
-use wavetally_engine::collect::{BufferId, Hal, HalError, HalErrorKind, Packet, Packets, Queue};
+use wavetally_engine::collect::*;
 use wavetally_engine::{Counter, Device, Layout, SLOT_BYTES};
 
 /// How to read a buffer as the engine laid it out.
@@ -34,6 +35,9 @@ pub struct HsaHal {
     passes: HashMap<u64, (ManuallyDrop<Pass>, Arc<Reading>)>,
     prepared: u64,
     gathered: Vec<u8>,
+    pub(crate) sampling: Sampling,
+    pub(crate) traces: Traces,
+    pub(crate) stream: Option<Stream>,
 }
 
 impl fmt::Debug for HsaHal {
@@ -55,6 +59,9 @@ impl HsaHal {
             passes: HashMap::new(),
             prepared: 0,
             gathered: Vec::new(),
+            sampling: Sampling::default(),
+            traces: Traces::default(),
+            stream: None,
         })
     }
 
@@ -73,9 +80,14 @@ impl HsaHal {
     pub fn enable_packet(&mut self) -> Result<Packet, Error> {
         let enable = match self.enable.take() {
             Some(enable) => enable,
-            None => Aqlprofile::of(&self.gpu)?.enable_packet(&self.gpu)?,
+            None => Aqlprofile::enable_packet(&self.gpu)?,
         };
         Ok(self.enable.insert(enable).0)
+    }
+
+    pub(crate) fn next_buffer(&mut self) -> BufferId {
+        self.prepared += 1;
+        BufferId(self.prepared)
     }
 
     /// Checks our layout against the library's, the first time that these counters are prepared.
@@ -110,14 +122,13 @@ impl Hal for HsaHal {
     ) -> Result<(BufferId, Packets), HalError> {
         let (mut pass, packets) = Pass::new(&self.gpu, &self.device, counters)?;
         let reading = self.reading(&mut pass, counters, layout)?;
-        self.prepared += 1;
-        self.passes.insert(self.prepared, (ManuallyDrop::new(pass), reading));
-        Ok((BufferId(self.prepared), packets))
+        let id = self.next_buffer();
+        self.passes.insert(id.0, (ManuallyDrop::new(pass), reading));
+        Ok((id, packets))
     }
 
     fn results(&mut self, buffer: BufferId) -> Result<&[u8], HalError> {
-        let unknown = || HalError::new(HalErrorKind::Other, "the buffer has been released");
-        let (pass, reading) = self.passes.get(&buffer.0).ok_or_else(unknown)?;
+        let (pass, reading) = self.passes.get(&buffer.0).ok_or(Error::Released)?;
         let Reading::Gathered { moves, bytes } = &**reading else { return Ok(pass.output()) };
         self.gathered.clear();
         self.gathered.resize(*bytes, 0);
@@ -129,6 +140,18 @@ impl Hal for HsaHal {
 
     fn release(&mut self, buffer: BufferId) {
         drop(self.passes.remove(&buffer.0).map(|(pass, _)| ManuallyDrop::into_inner(pass)));
+    }
+
+    fn pc_sampler(&mut self) -> Option<&mut dyn PcSampler> {
+        Some(self)
+    }
+
+    fn tracer(&mut self) -> Option<&mut dyn Tracer> {
+        Some(self)
+    }
+
+    fn streamer(&mut self) -> Option<&mut dyn Streamer> {
+        Some(self)
     }
 }
 

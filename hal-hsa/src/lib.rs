@@ -33,16 +33,18 @@ mod packet;
 mod pass;
 mod probe;
 mod queue;
+mod services;
 mod signal;
 pub mod sys;
 
 pub use error::Error;
 pub use gpu::Gpu;
 pub use hal::HsaHal;
-pub use intercept::{Attachment, Host, Interceptor, Order, PATIENCE};
+pub use intercept::{Attachment, DELIVERY_INTERVAL, Host, Interceptor, Order, PATIENCE};
 pub use library::Installed;
 pub use probe::Probe;
 pub use runtime::Runtime;
+pub use services::OLD_ROCR_PC_BUFFER_BYTES;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

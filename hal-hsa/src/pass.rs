@@ -1,6 +1,6 @@
 //! The packets and the output buffer of one pass, and the check of its layout.
 
-use crate::aqlprofile::{Aqlprofile, Arena};
+use crate::aqlprofile::{Aqlprofile, Arena, Built};
 use crate::memory::Place;
 use crate::runtime::push;
 use crate::sys::aqlprofile::*;
@@ -11,9 +11,7 @@ use wavetally_engine::{Counter, Device, Dim, Layout, Placement, Resolution, SLOT
 
 /// Dropping it frees the buffers, so the GPU must be done with them.
 pub struct Pass {
-    library: &'static Aqlprofile,
-    handle: u64,
-    arena: Box<Arena>,
+    built: Built,
     output: usize,
     slots: usize,
 }
@@ -45,31 +43,19 @@ impl Pass {
         let (events, library) = (each.collect::<Vec<_>>(), Aqlprofile::of(gpu)?);
         let profile =
             Profile { agent: library.agent, events: events.as_ptr(), count: events.len() as u32 };
-        let (mut arena, mut handle, blank) = (Arena::new(gpu), 0, RawPacket([0; 64]));
+        let blank = RawPacket([0; 64]);
         let mut raw = CounterPackets { start: blank, stop: blank, read: blank };
-        // SAFETY: the function has this type. It copies the events, and the arena outlives `handle`.
-        unsafe {
-            library.call(gpu, "aqlprofile_pmc_create_packets", |create: CreateCounterPackets| {
-                create(
-                    &mut handle,
-                    &mut raw,
-                    profile,
-                    Arena::allocate,
-                    Arena::keep,
-                    Arena::copy,
-                    arena.pointer(),
-                )
+        // SAFETY: the function has this type, and copies the events.
+        let built = unsafe {
+            let names = ["aqlprofile_pmc_create_packets", "aqlprofile_pmc_delete_packets"];
+            Built::new(gpu, names, |create: CreateCounterPackets, handle, arena| {
+                create(handle, &mut raw, profile, Arena::allocate, Arena::keep, Arena::copy, arena)
             })
-        }
-        .map_err(|error| arena.explain(error))?;
-
-        let output = arena.allocations.iter().find(|memory| memory.place == Place::Output);
+        }?;
+        let output = built.arena.allocations.iter().find(|memory| memory.place == Place::Output);
         let (output, bytes) =
             output.map_or((0, 0), |memory| (memory.address() as usize, memory.bytes));
-        let mut pass = Self { library, handle, arena, output, slots: bytes / SLOT_BYTES };
-        if let Some(error) = pass.arena.failure.take() {
-            return Err(error);
-        }
+        let pass = Self { built, output, slots: bytes / SLOT_BYTES };
         if pass.slots == 0 {
             return Err(Error::Layout("its output buffer".into()));
         }
@@ -107,11 +93,9 @@ impl Pass {
         unsafe {
             let output = self.output as *mut u64;
             (0..self.slots).for_each(|slot| output.add(slot).write(slot as u64 + 1));
-            self.library.call(
-                &self.arena.gpu,
-                "aqlprofile_pmc_iterate_data",
-                |f: IterateSamples| f(self.handle, visit, (&raw mut samples).cast()),
-            )?;
+            self.built.call("aqlprofile_pmc_iterate_data", |f: IterateSamples, handle| {
+                f(handle, visit, (&raw mut samples).cast())
+            })?;
             output.write_bytes(0, self.slots);
         }
         Ok(samples)
@@ -138,20 +122,4 @@ fn claim(placement: &Placement, samples: &mut Vec<Sample>) -> Option<Moves> {
     });
     let moves = placement.slots().zip(theirs).map(|(ours, theirs)| Some((ours, theirs?)));
     moves.collect::<Option<_>>().filter(|_| strays == 0)
-}
-
-impl Drop for Pass {
-    fn drop(&mut self) {
-        // SAFETY: the function has this type, and the handle is deleted once.
-        let _ = unsafe {
-            self.library.call(
-                &self.arena.gpu,
-                "aqlprofile_pmc_delete_packets",
-                |delete: DeletePackets| {
-                    delete(self.handle);
-                    0
-                },
-            )
-        };
-    }
 }

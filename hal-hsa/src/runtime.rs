@@ -26,6 +26,8 @@ const ROCR: Wanted = Wanted {
 pub(crate) struct Tables {
     pub core: CoreApiTable,
     pub amd: AmdExtTable,
+    /// All null in a ROCr that cannot sample.
+    pub sampling: PcSamplingExtTable,
     pub loader: hsa_ven_amd_loader_1_01_pfn_t,
     ticks_per_second: u64,
     /// Set if we called `hsa_init`.
@@ -42,13 +44,14 @@ impl fmt::Debug for Runtime {
     }
 }
 
-fn exports(library: Library) -> Result<Tables, Error> {
+/// A function that is missing stays null, and is named when it is called.
+fn exports(library: Library) -> Tables {
     let mut tables = Tables::default();
     macro_rules! export {
         ($table:ident: $($function:ident)*) => {$(
             let name = stringify!($function).trim_end_matches("_fn");
             // SAFETY: a table's field has the type of the export that it is named after.
-            tables.$table.$function = Some(unsafe { library.function(name) }?);
+            tables.$table.$function = unsafe { library.function(name) }.ok();
         )*};
     }
     export!(core: hsa_init_fn hsa_shut_down_fn hsa_status_string_fn hsa_system_get_info_fn
@@ -58,20 +61,26 @@ fn exports(library: Library) -> Result<Tables, Error> {
         hsa_signal_wait_scacquire_fn hsa_memory_copy_fn);
     export!(amd: hsa_amd_agent_iterate_memory_pools_fn hsa_amd_memory_pool_get_info_fn
         hsa_amd_memory_pool_allocate_fn hsa_amd_memory_pool_free_fn hsa_amd_agents_allow_access_fn
-        hsa_amd_signal_create_fn hsa_amd_queue_set_priority_fn hsa_amd_spm_acquire_fn
+        hsa_amd_signal_create_fn hsa_amd_queue_set_priority_fn 
         hsa_amd_spm_release_fn hsa_amd_spm_set_dest_buffer_fn);
-    Ok(tables)
+    export!(sampling: hsa_ven_amd_pcs_iterate_configuration_fn hsa_ven_amd_pcs_create_from_id_fn
+        hsa_ven_amd_pcs_start_fn hsa_ven_amd_pcs_flush_fn hsa_ven_amd_pcs_stop_fn
+        hsa_ven_amd_pcs_destroy_fn);
+    tables
 }
 
 /// Copies as much of a table as both sides know. What ROCr lacks stays null.
 ///
 /// # Safety
 /// `table` must start with a version whose minor number is its size in bytes.
-unsafe fn copy_table<T: Default>(name: &'static str, table: *const T) -> Result<T, Error> {
-    const MAJOR: u32 = 2;
+unsafe fn copy_table<T: Default>(
+    name: &'static str,
+    major: u32,
+    table: *const T,
+) -> Result<T, Error> {
     // SAFETY: promised by the caller.
     let version = unsafe { table.cast::<ApiTableVersion>().read() };
-    if version.major_id != MAJOR {
+    if version.major_id != major {
         return Err(Error::Table(name, version.major_id));
     }
     let (mut copy, bytes) = (T::default(), size_of::<T>().min(version.minor_id as usize));
@@ -84,11 +93,11 @@ impl Runtime {
     /// Opens ROCr and starts it, or joins the one that this process runs already.
     pub fn open() -> Result<Self, Error> {
         let loaded = Library::loaded(ROCR.names[0]);
-        let unstarted = Self(Arc::new(exports(loaded.map_or_else(|| ROCR.open(None), Ok)?)?));
+        let runtime = Self(Arc::new(exports(loaded.map_or_else(|| ROCR.open(None), Ok)?)));
         // SAFETY: `hsa_init` has no preconditions.
-        unsafe { call!(unstarted, core.hsa_init_fn()) }
+        unsafe { call!(runtime, core.hsa_init_fn()) }
             .map_err(|error| driver::check_access().err().unwrap_or(error))?;
-        Self::started(unstarted.0.core, unstarted.0.amd, true)
+        runtime.started(true)
     }
 
     /// Uses the table that ROCr gave `OnLoad`, as it is now.
@@ -96,28 +105,33 @@ impl Runtime {
     /// # Safety
     /// `table` must be that table, and the result must not be used after `OnUnload` returns.
     pub unsafe fn from_table(table: *const HsaApiTable) -> Result<Self, Error> {
-        // SAFETY: every release starts the table with a version and these two pointers.
-        let (major, core, amd) =
-            unsafe { ((*table).version.major_id, (*table).core_, (*table).amd_ext_) };
-        if !(2..=3).contains(&major) {
-            return Err(Error::Table("root", major));
+        // SAFETY: every release starts the table with such a version.
+        let root = unsafe {
+            let major = (*table).version.major_id.clamp(2, 3);
+            copy_table("root", major, table)?
+        };
+        let mut tables = Tables::default();
+        // SAFETY: so does each table that it points to. The first two are always there.
+        unsafe {
+            tables.core = copy_table("core", 2, root.core_)?;
+            tables.amd = copy_table("AMD", 2, root.amd_ext_)?;
+            if !root.pc_sampling_ext_.is_null() {
+                tables.sampling =
+                    copy_table("sampling", 1, root.pc_sampling_ext_).unwrap_or_default();
+            }
         }
-        // SAFETY: each of ROCr's tables starts with such a version.
-        let (core, amd) = unsafe { (copy_table("core", core)?, copy_table("AMD", amd)?) };
-        Self::started(core, amd, false)
+        Self(Arc::new(tables)).started(false)
     }
 
-    fn started(core: CoreApiTable, amd: AmdExtTable, owned: bool) -> Result<Self, Error> {
-        let tables =
-            || Tables { core, amd, loader: Default::default(), ticks_per_second: 0, owned };
-        let mut runtime = Self(Arc::new(tables()));
-        let ticks_per_second = runtime.info(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY)?;
+    fn started(mut self, owned: bool) -> Result<Self, Error> {
+        let ticks_per_second = self.info(HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY);
         // SAFETY: this is the loader's table.
-        let loader = unsafe { runtime.extension(HSA_EXTENSION_AMD_LOADER) }?;
-        if let Some(tables) = Arc::get_mut(&mut runtime.0) {
-            (tables.loader, tables.ticks_per_second) = (loader, ticks_per_second);
+        let loader = unsafe { self.extension(HSA_EXTENSION_AMD_LOADER) };
+        if let Some(tables) = Arc::get_mut(&mut self.0) {
+            tables.owned = owned;
+            (tables.loader, tables.ticks_per_second) = (loader?, ticks_per_second?);
         }
-        Ok(runtime)
+        Ok(self)
     }
 
     /// # Safety
@@ -132,10 +146,15 @@ impl Runtime {
 
     /// ROCr's file and version.
     pub fn installed(&self) -> Installed {
-        let [major, minor] = [HSA_SYSTEM_INFO_VERSION_MAJOR, HSA_SYSTEM_INFO_VERSION_MINOR]
-            .map(|attribute| self.info(attribute).unwrap_or_default());
+        let [major, minor] = self.version();
         let path = self.file().unwrap_or_default();
         Installed { path: path.canonicalize().unwrap_or(path), version: format!("{major}.{minor}") }
+    }
+
+    /// That of AMD's extensions, since HSA's own never changes. ROCr 6.3.3 has 1.6.
+    pub(crate) fn version(&self) -> [u64; 2] {
+        [HSA_AMD_SYSTEM_INFO_EXT_VERSION_MAJOR, HSA_AMD_SYSTEM_INFO_EXT_VERSION_MINOR]
+            .map(|attribute| self.info(attribute).unwrap_or_default())
     }
 
     pub(crate) fn file(&self) -> Option<PathBuf> {

@@ -24,6 +24,16 @@ pub struct Tally {
     pub failed: u64,
     /// Why the first of those failed.
     pub first_failure: Option<String>,
+    /// Thread traces whose buffer filled up.
+    pub truncated: u64,
+    /// PC samples recorded.
+    pub samples: u64,
+    /// PC samples that were dropped, at least.
+    pub lost_samples: u64,
+    /// The length of the counter streams.
+    pub stream_bytes: u64,
+    /// How often the driver dropped part of one.
+    pub stream_gaps: u64,
 }
 
 /// What a process tells the command.

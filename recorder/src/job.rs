@@ -1,5 +1,6 @@
 //! What is to be recorded.
 
+use crate::Mode;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
@@ -26,19 +27,6 @@ pub struct Job {
     pub run: usize,
     /// The pass to count, unless they rotate.
     pub pass: usize,
-}
-
-/// How dispatches are measured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Mode {
-    /// Times alone, with kernels left to overlap.
-    Timing,
-    /// One kernel at a time, and one pass in each run.
-    Rerun,
-    /// One kernel at a time, and each pass in turn.
-    Rotate,
-    /// Kernels left to overlap, and one pass in each run.
-    Concurrent,
 }
 
 /// Metrics, before a device is known.

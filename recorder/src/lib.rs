@@ -7,9 +7,11 @@
 mod entry;
 mod exchange;
 mod job;
+mod mode;
 mod naming;
 mod session;
 
 pub use exchange::{Event, Exchange, FOLDER_VARIABLE, Tally};
-pub use job::{Job, JobError, Mode, Request, Selection};
+pub use job::{Job, JobError, Request, Selection};
+pub use mode::{Mode, Prepared, Sampling, Streaming, Tracing};
 pub use naming::{dump_name, is_sibling, rank};

@@ -1,13 +1,16 @@
 //! Measures the GPUs of one process into its dump.
 
-use crate::{Event, Exchange, Job, Mode, Tally, dump_name, rank};
+use crate::{Event, Exchange, Job, Prepared, Tally, dump_name, rank};
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use wavetally_engine::collect::*;
 use wavetally_engine::{Options, Resolver};
-use wavetally_formats::dump::{DeviceId, DumpOptions, DumpWriter, Existing, Recording, Run};
-use wavetally_hal_hsa::{Attachment, Gpu, Host, HsaHal, Installed, Order, PATIENCE};
+use wavetally_formats::dump::{
+    DeviceId, DumpError, DumpOptions, DumpWriter, Existing, Recording, Run, StreamId,
+};
+use wavetally_hal_hsa::{Attachment, Gpu, Host, HsaHal};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -23,10 +26,14 @@ pub struct Session {
     told: Mutex<Vec<String>>,
 }
 
+/// What a dump calls a GPU, and its stream.
+type Ids = (DeviceId, Option<StreamId>);
+
 struct OpenDump {
     path: PathBuf,
     writer: DumpWriter,
     tally: Mutex<Tally>,
+    gpus: Mutex<BTreeMap<usize, Ids>>,
 }
 
 impl Session {
@@ -35,48 +42,35 @@ impl Session {
     }
 
     fn try_attach(&self, collector: &mut Collector<HsaHal>) -> Result<Option<Attachment>> {
-        let gpu = collector.hal().gpu().clone();
-        let mut needed = 1;
-        let (measure, order) = if self.job.mode == Mode::Timing {
-            (Measure::Time, Order::Free)
-        } else {
-            gpu.check_countable()?;
-            let (request, device) = (&self.job.request, collector.hal().device());
-            let catalog = request.catalog(device)?;
-            let profile =
-                request.profile(&mut Resolver::new(&catalog, device, Options::default()))?;
-            needed = if self.job.mode == Mode::Rotate { 1 } else { profile.passes().len() };
-            if self.job.pass >= needed {
-                return Ok(None);
-            }
-            self.count(collector, profile)?
+        let (gpu, described) = (collector.hal().gpu().clone(), collector.hal().device().clone());
+        let catalog = self.job.request.catalog(&described)?;
+        let prepared =
+            self.job.prepare(&mut Resolver::new(&catalog, &described, Options::default()))?;
+        if self.job.pass >= prepared.runs() {
+            return Ok(None);
+        }
+        let (dump, filter) = (self.dump(&gpu)?, self.job.selection.filter()?);
+        let device = dump.writer.add_device(&described)?;
+        let stream = match &prepared {
+            Prepared::Stream(settings) => Some(dump.writer.add_stream(device, settings)?),
+            _ => None,
         };
-        let dump = self.dump(&gpu)?;
-        let device = dump.writer.add_device(collector.hal().device())?;
-        self.exchange.tell(&Event::Attached(dump.path.clone(), needed));
-        let chooser =
-            Chooser { filter: self.job.selection.filter()?, measure, tally: Tally::default() };
+        lock(&dump.gpus).insert(gpu.index, (device, stream));
+        let (measure, order) = prepared.start(collector)?;
+        self.exchange.tell(&Event::Attached(dump.path.clone(), prepared.runs()));
+        let chooser = Chooser { filter, measure, tally: Tally::default() };
         Ok(Some(Attachment { tool: Box::new(Recorder { dump, device, chooser }), order }))
     }
 
-    fn count(
+    /// A failed write is reported when the dump is finished.
+    fn write(
         &self,
-        collector: &mut Collector<HsaHal>,
-        profile: Profile,
-    ) -> Result<(Measure, Order)> {
-        let runtime = collector.hal().gpu().runtime().clone();
-        Installed::aqlprofile(Some(&runtime))?;
-        let id = collector.add_profile(profile.into())?;
-        let passes = if self.job.mode == Mode::Rotate {
-            Passes::Rotate
-        } else {
-            Passes::Only(self.job.pass)
-        };
-        if self.job.mode != Mode::Concurrent {
-            return Ok((Measure::Counters(id, passes), Order::Serialised));
-        }
-        collector.start(Scope::ConcurrentDispatches, id, passes, runtime.now_ns(), PATIENCE)?;
-        Ok((Measure::Counters(id, passes), Order::Concurrent))
+        gpu: &Gpu,
+        write: impl FnOnce(&DumpWriter, Ids, &mut Tally) -> std::result::Result<(), DumpError>,
+    ) {
+        let Some(dump) = lock(&self.dump).clone() else { return };
+        let ids = lock(&dump.gpus).get(&gpu.index).copied();
+        let _ = ids.map(|ids| write(&dump.writer, ids, &mut lock(&dump.tally)));
     }
 
     fn dump(&self, gpu: &Gpu) -> Result<Arc<OpenDump>> {
@@ -105,6 +99,7 @@ impl Session {
             writer: DumpWriter::create(&path, &run, options)?,
             path,
             tally: Mutex::default(),
+            gpus: Mutex::default(),
         })
     }
 
@@ -150,6 +145,28 @@ impl Host for Session {
     fn trouble(&self, gpu: &Gpu, error: &wavetally_hal_hsa::Error) {
         self.blame(gpu, error);
     }
+
+    fn code_object(&self, gpu: &Gpu, object: CodeObject, elf: Option<&[u8]>) {
+        self.write(gpu, |writer, (device, _), _| {
+            elf.map_or(Ok(()), |elf| writer.code_object(device, object, elf))
+        });
+    }
+
+    fn pc_samples(&self, gpu: &Gpu, batch: &PcBatch) {
+        self.write(gpu, |writer, (device, _), tally| {
+            tally.samples += batch.samples.len() as u64;
+            tally.lost_samples += batch.lost;
+            writer.pc_samples(device, batch)
+        });
+    }
+
+    fn stream(&self, gpu: &Gpu, piece: &StreamPiece) {
+        self.write(gpu, |writer, (_, stream), tally| {
+            tally.stream_bytes += piece.bytes.len() as u64;
+            tally.stream_gaps += u64::from(piece.lost);
+            stream.map_or(Ok(()), |stream| writer.stream(stream, piece))
+        });
+    }
 }
 
 /// Applies the filters, and keeps count.
@@ -169,6 +186,11 @@ impl Tool for Chooser {
 
     fn record(&mut self, _: &Record<'_>) {
         self.tally.recorded += 1;
+    }
+
+    fn trace(&mut self, trace: Trace) {
+        self.tally.recorded += 1;
+        self.tally.truncated += u64::from(trace.data.truncated);
     }
 
     fn failure(&mut self, failure: Failure) {
@@ -202,6 +224,10 @@ impl Tool for Recorder {
     fn failure(&mut self, failure: Failure) {
         self.recording().failure(failure);
     }
+
+    fn trace(&mut self, trace: Trace) {
+        self.recording().trace(trace);
+    }
 }
 
 impl Drop for Recorder {
@@ -210,6 +236,7 @@ impl Drop for Recorder {
         all.seen += ours.seen;
         all.recorded += ours.recorded;
         all.failed += ours.failed;
+        all.truncated += ours.truncated;
         all.first_failure = all.first_failure.take().or(ours.first_failure.take());
     }
 }

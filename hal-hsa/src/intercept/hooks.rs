@@ -178,7 +178,9 @@ unsafe extern "C" fn freeze(executable: hsa_executable_t, options: *const c_char
         let status =
             unsafe { shared.runtime.tables().core.hsa_executable_freeze_fn?(executable, options) };
         if status == HSA_STATUS_SUCCESS {
-            shared.stations.iter().for_each(|station| station.load(executable));
+            for station in &shared.stations {
+                station.load(executable).unwrap_or_else(|error| station.trouble(&error));
+            }
         }
         Some(status)
     })

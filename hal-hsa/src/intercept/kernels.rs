@@ -1,6 +1,6 @@
 //! The names and register counts of the kernels on one GPU.
 
-use super::Ids;
+use super::{Ids, code::Loaded};
 use crate::runtime::push;
 use crate::sys::*;
 use crate::{Error, Gpu};
@@ -79,7 +79,7 @@ impl Kernels {
     }
 
     /// A kernel that no executable holds is named by its address.
-    pub fn at(&mut self, address: u64, gpu: &Gpu, ids: &Ids) -> &Kernel {
+    pub fn at(&mut self, address: u64, gpu: &Gpu, ids: &Ids, code: &[Loaded]) -> &Kernel {
         let unknown = || Entry { executable: 0, symbol: format!("{address:#x}"), kernel: None };
         let Entry { symbol, kernel, .. } = self.0.entry(address).or_insert_with(unknown);
         kernel.get_or_insert_with(|| {
@@ -87,7 +87,9 @@ impl Kernels {
             let [vgprs, agprs, sgprs] =
                 descriptor.map_or([0; 3], |words| registers(&gpu.arch, words));
             let (id, name) = (ids.kernel(gpu, symbol), demangled(symbol));
-            Kernel { id, name, vgprs, agprs, sgprs, ..Kernel::default() }
+            let code_object =
+                code.iter().find(|one| one.holds(address)).map_or(0, |one| one.object.id);
+            Kernel { id, name, code_object, vgprs, agprs, sgprs }
         })
     }
 }

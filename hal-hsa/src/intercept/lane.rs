@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
-use wavetally_engine::collect::{Dispatch, Launch, Packet};
+use wavetally_engine::collect::{Dispatch, Packet};
 
 thread_local! {
     /// 0 on ROCr's handler thread, which passes on what other threads queued when a ring is full.
@@ -104,9 +104,12 @@ impl Lane {
         if let Some(gate) = &signals.gate {
             packets.extend([barrier(IN_ORDER, 0, progress), barrier(IN_ORDER, gate.handle, 0)]);
         }
+        if let Some((launch, markers)) = &launch {
+            packets.extend(launch.before.iter().chain(markers));
+        }
         let closed = match &launch {
-            Some(launch) if gated || !launch.after.is_empty() => {
-                counted(packets, packet, launch, signals.done.handle, progress)
+            Some((launch, _)) if gated || !launch.after.is_empty() => {
+                counted(packets, packet, &launch.after, signals.done.handle, progress)
             }
             Some(_) => timed(packets, packet, signals.done.handle, progress),
             None => {
@@ -136,16 +139,16 @@ impl Lane {
 fn counted(
     packets: &mut Vec<Packet>,
     mut packet: hsa_kernel_dispatch_packet_t,
-    launch: &Launch,
+    after: &[Packet],
     done: u64,
     progress: u64,
 ) -> bool {
     let theirs = std::mem::replace(&mut packet.completion_signal.handle, done);
     packet.header |= IN_ORDER;
-    packets.extend(&launch.before);
+
     packets.push(from_dispatch(packet));
     packets.extend((theirs != 0).then(|| barrier(IN_ORDER | FENCED, 0, theirs)));
-    packets.extend(&launch.after);
+    packets.extend(after);
     packets.push(barrier(IN_ORDER | FENCED, 0, progress));
     true
 }

@@ -5,10 +5,12 @@
 //! waits for them, takes turns at the `turnstile` and delivers records. ROCr's own handler thread
 //! never waits for us.
 
+mod code;
 mod follower;
 mod hooks;
 mod kernels;
 mod lane;
+mod services;
 mod station;
 mod turnstile;
 
@@ -22,7 +24,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
-use wavetally_engine::collect::{Collector, Tool};
+use wavetally_engine::collect::{CodeObject, Collector, PcBatch, StreamPiece, Tool};
+
+pub use services::DELIVERY_INTERVAL;
 
 /// How long the end of a queue or of the program waits while no dispatch finishes. A dispatch that
 /// the application has waited for needs only microseconds more.
@@ -33,9 +37,9 @@ pub const PATIENCE: Duration = Duration::from_secs(2);
 pub enum Order {
     /// One at a time, over all queues, whether measured or not. Exact counts need this.
     Serialised,
-    /// As the application has them: for timing alone.
+    /// As the application has them: for timing alone, and for PC sampling.
     Free,
-    /// As the application has them, while counters that the host has started keep running.
+    /// As the application has them, while counters or a stream that the host started run on.
     Concurrent,
 }
 
@@ -49,12 +53,23 @@ pub struct Attachment {
 
 /// The profiler on whose behalf queues are intercepted.
 pub trait Host: Send + Sync {
-    /// Called when the application makes its first queue on a GPU. Add profiles here.
+    /// Called when the application makes its first queue on a GPU. Add profiles here, or
+    /// start PC sampling, tracing or a stream; what is started is delivered and stopped for you.
     /// `None` leaves that GPU alone.
     fn attach(&self, collector: &mut Collector<HsaHal>) -> Option<Attachment>;
 
     /// Learns that some work on a GPU goes unmeasured. The application carries on.
     fn trouble(&self, gpu: &Gpu, error: &Error);
+
+    /// Takes a code object before its first sampled or traced dispatch, with its ELF file unless
+    /// the application has freed that. This and the next two are called under the GPU's lock.
+    fn code_object(&self, _gpu: &Gpu, _object: CodeObject, _elf: Option<&[u8]>) {}
+
+    /// Takes PC samples, without those of dispatches that the tool did not choose.
+    fn pc_samples(&self, _gpu: &Gpu, _batch: &PcBatch) {}
+
+    /// Takes the next piece of the counter stream.
+    fn stream(&self, _gpu: &Gpu, _piece: &StreamPiece) {}
 }
 
 struct Shared {
@@ -69,6 +84,7 @@ struct Shared {
 #[derive(Default)]
 struct Ids {
     dispatches: AtomicU64,
+    code_objects: AtomicU64,
     kernels: Mutex<HashSet<u64>>,
 }
 
@@ -76,6 +92,10 @@ impl Ids {
     /// From 1, as rocprofv3 counts.
     fn dispatch(&self) -> u64 {
         self.dispatches.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    fn code_object(&self) -> u64 {
+        self.code_objects.fetch_add(1, Ordering::Relaxed) + 1
     }
 
     /// The same in every run of a program, however its threads race, so that passes can be joined.

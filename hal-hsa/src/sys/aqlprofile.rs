@@ -45,6 +45,27 @@ pub struct CounterPackets {
     pub read: RawPacket,
 }
 
+#[repr(C)]
+pub struct TraceProfile {
+    pub agent: u64,
+    /// Names and values.
+    pub parameters: *const [u32; 2],
+    pub count: u32,
+}
+
+pub const BUFFER_SIZE_HIGH: u32 = 11;
+
+#[repr(C)]
+pub struct MarkedCode {
+    pub id: u64,
+    pub base: u64,
+    pub size: u64,
+    pub agent: u64,
+    pub flags: u32,
+}
+
+pub const LOADED_BEFORE_START: u32 = 1 << 1;
+
 pub type Allocate = unsafe extern "C" fn(*mut *mut c_void, u64, u32, *mut c_void) -> hsa_status_t;
 pub type Free = extern "C" fn(*mut c_void, *mut c_void);
 pub type Transfer =
@@ -63,6 +84,28 @@ pub type CreateCounterPackets = unsafe extern "C" fn(
     *mut c_void,
 ) -> hsa_status_t;
 pub type IterateSamples = unsafe extern "C" fn(u64, VisitSample, *mut c_void) -> hsa_status_t;
+pub type CreateTracePackets = unsafe extern "C" fn(
+    *mut u64,
+    *mut [RawPacket; 2],
+    TraceProfile,
+    Allocate,
+    Free,
+    Transfer,
+    *mut c_void,
+) -> hsa_status_t;
+pub type MarkCode = unsafe extern "C" fn(
+    *mut RawPacket,
+    *mut u64,
+    MarkedCode,
+    Allocate,
+    Free,
+    *mut c_void,
+) -> hsa_status_t;
+/// Gets a shader engine's number, and its bytes.
+pub type VisitTrace = unsafe extern "C" fn(u32, *const u8, u64, *mut c_void) -> hsa_status_t;
+pub type IterateTrace = unsafe extern "C" fn(u64, VisitTrace, *mut c_void) -> hsa_status_t;
+pub type Start =
+    unsafe extern "C" fn(*mut hsa_ven_amd_aqlprofile_profile_t, *mut RawPacket) -> hsa_status_t;
 pub type DeletePackets = unsafe extern "C" fn(u64);
 pub type Version = unsafe extern "C" fn() -> u32;
 pub type GetInfo = unsafe extern "C" fn(
@@ -86,7 +129,15 @@ mod tests {
         assert_eq!([offset_of!(Event, number), offset_of!(Event, accumulate)], [4, 8]);
         assert_eq!([offset_of!(Event, block), size_of::<Event>()], [12, 16]);
         assert_eq!([offset_of!(Profile, events), offset_of!(Profile, count)], [8, 16]);
-        assert_eq!(size_of::<Profile>(), 24);
+        assert_eq!([size_of::<Profile>(), size_of::<TraceProfile>()], [24; 2]);
+        assert_eq!(
+            [offset_of!(TraceProfile, parameters), offset_of!(TraceProfile, count)],
+            [8, 16]
+        );
+        assert_eq!(
+            [offset_of!(MarkedCode, agent), offset_of!(MarkedCode, flags), size_of::<MarkedCode>()],
+            [24, 32, 40]
+        );
         assert_eq!([offset_of!(CounterPackets, stop), offset_of!(CounterPackets, read)], [64, 128]);
     }
 

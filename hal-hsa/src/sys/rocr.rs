@@ -743,17 +743,6 @@ impl Default for hsa_ven_amd_pcs_configuration_t {
     }
 }
 pub type hsa_ven_amd_pcs_iterate_configuration_callback_t = ::std::option::Option<unsafe extern "C" fn(configuration: *const hsa_ven_amd_pcs_configuration_t, callback_data: *mut ffi::c_void) -> hsa_status_t>;
-#[repr(C)]
-#[derive(Default, Copy, Clone)]
-pub struct hsa_ven_amd_pc_sampling_1_00_pfn_t {
-    pub hsa_ven_amd_pcs_iterate_configuration: ::std::option::Option<unsafe extern "C" fn(agent: hsa_agent_t, configuration_callback: hsa_ven_amd_pcs_iterate_configuration_callback_t, callback_data: *mut ffi::c_void) -> hsa_status_t>,
-    pub hsa_ven_amd_pcs_create: ::std::option::Option<unsafe extern "C" fn(agent: hsa_agent_t, method: hsa_ven_amd_pcs_method_kind_t, units: hsa_ven_amd_pcs_units_t, interval: usize, latency: usize, buffer_size: usize, data_ready_callback: hsa_ven_amd_pcs_data_ready_callback_t, client_callback_data: *mut ffi::c_void, pc_sampling: *mut hsa_ven_amd_pcs_t) -> hsa_status_t>,
-    pub hsa_ven_amd_pcs_create_from_id: ::std::option::Option<unsafe extern "C" fn(pcs_id: u32, agent: hsa_agent_t, method: hsa_ven_amd_pcs_method_kind_t, units: hsa_ven_amd_pcs_units_t, interval: usize, latency: usize, buffer_size: usize, data_ready_callback: hsa_ven_amd_pcs_data_ready_callback_t, client_callback_data: *mut ffi::c_void, pc_sampling: *mut hsa_ven_amd_pcs_t) -> hsa_status_t>,
-    pub hsa_ven_amd_pcs_destroy: ::std::option::Option<unsafe extern "C" fn(pc_sampling: hsa_ven_amd_pcs_t) -> hsa_status_t>,
-    pub hsa_ven_amd_pcs_start: ::std::option::Option<unsafe extern "C" fn(pc_sampling: hsa_ven_amd_pcs_t) -> hsa_status_t>,
-    pub hsa_ven_amd_pcs_stop: ::std::option::Option<unsafe extern "C" fn(pc_sampling: hsa_ven_amd_pcs_t) -> hsa_status_t>,
-    pub hsa_ven_amd_pcs_flush: ::std::option::Option<unsafe extern "C" fn(pc_sampling: hsa_ven_amd_pcs_t) -> hsa_status_t>,
-}
 pub const HSA_AMD_AGENT_INFO_CHIP_ID: hsa_amd_agent_info_s = 40960;
 pub const HSA_AMD_AGENT_INFO_CACHELINE_SIZE: hsa_amd_agent_info_s = 40961;
 pub const HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT: hsa_amd_agent_info_s = 40962;
@@ -1091,10 +1080,16 @@ pub struct ImageExtTable {
     pub _bindgen_opaque_blob: [u64; 15usize],
 }
 #[repr(C)]
-#[repr(align(8))]
 #[derive(Default, Copy, Clone)]
 pub struct PcSamplingExtTable {
-    pub _bindgen_opaque_blob: [u64; 9usize],
+    pub version: ApiTableVersion,
+    pub hsa_ven_amd_pcs_iterate_configuration_fn: ::std::option::Option<unsafe extern "C" fn(arg1: hsa_agent_t, arg2: hsa_ven_amd_pcs_iterate_configuration_callback_t, arg3: *mut ffi::c_void) -> hsa_status_t>,
+    pub hsa_ven_amd_pcs_create_fn: ::std::option::Option<unsafe extern "C" fn(arg1: hsa_agent_t, arg2: hsa_ven_amd_pcs_method_kind_t, arg3: hsa_ven_amd_pcs_units_t, arg4: usize, arg5: usize, arg6: usize, arg7: hsa_ven_amd_pcs_data_ready_callback_t, arg8: *mut ffi::c_void, arg9: *mut hsa_ven_amd_pcs_t) -> hsa_status_t>,
+    pub hsa_ven_amd_pcs_create_from_id_fn: ::std::option::Option<unsafe extern "C" fn(arg1: u32, arg2: hsa_agent_t, arg3: hsa_ven_amd_pcs_method_kind_t, arg4: hsa_ven_amd_pcs_units_t, arg5: usize, arg6: usize, arg7: usize, arg8: hsa_ven_amd_pcs_data_ready_callback_t, arg9: *mut ffi::c_void, arg10: *mut hsa_ven_amd_pcs_t) -> hsa_status_t>,
+    pub hsa_ven_amd_pcs_destroy_fn: ::std::option::Option<unsafe extern "C" fn(arg1: hsa_ven_amd_pcs_t) -> hsa_status_t>,
+    pub hsa_ven_amd_pcs_start_fn: ::std::option::Option<unsafe extern "C" fn(arg1: hsa_ven_amd_pcs_t) -> hsa_status_t>,
+    pub hsa_ven_amd_pcs_stop_fn: ::std::option::Option<unsafe extern "C" fn(arg1: hsa_ven_amd_pcs_t) -> hsa_status_t>,
+    pub hsa_ven_amd_pcs_flush_fn: ::std::option::Option<unsafe extern "C" fn(arg1: hsa_ven_amd_pcs_t) -> hsa_status_t>,
 }
 #[repr(C)]
 #[derive(Default, Copy, Clone)]

@@ -6,8 +6,9 @@ use anyhow::Result;
 use std::fmt::Display;
 use std::process::ExitCode;
 use wavetally_engine::Topology;
+use wavetally_engine::collect::{Collector, PcConfiguration};
 use wavetally_formats::text::for_terminal;
-use wavetally_hal_hsa::{Gpu, Installed, Runtime, driver};
+use wavetally_hal_hsa::{Gpu, HsaHal, Installed, Runtime, driver};
 
 struct Findings<'a> {
     sink: Sink<'a>,
@@ -70,6 +71,15 @@ fn examine_gpu(findings: &mut Findings, gpu: &Gpu) -> Result<()> {
     findings.line("ok", &subject, text)?;
     if let Err(error) = gpu.check_countable() {
         return findings.line("limited", &subject, format_args!("only `record --timing`: {error}"));
+    }
+    // Many drivers cannot sample, and nothing else needs it.
+    for offer in Collector::new(HsaHal::new(gpu)?).pc_configurations().unwrap_or_default() {
+        let PcConfiguration { method, unit, min_interval, max_interval, power_of_two } = offer;
+        let step = if power_of_two { ", a power of two" } else { "" };
+        let text = format!(
+            "PC sampling: {method:?}, every {min_interval} to {max_interval} {unit:?}{step}"
+        );
+        findings.line("ok", &subject, text)?;
     }
     let Err(error) = gpu.lock() else { return Ok(()) };
     findings.line("limited", &subject, format_args!("`monitor` may miss other processes: {error}"))

@@ -1,6 +1,6 @@
 //! The arguments of `wavetally record`, and the jobs that they ask for.
 
-use super::GpuArgs;
+use super::{GpuArgs, services::ServiceArgs};
 use crate::setup::CatalogArgs;
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
@@ -69,6 +69,9 @@ pub struct Args {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     pub command: Vec<OsString>,
+
+    #[command(flatten)]
+    services: ServiceArgs,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -95,6 +98,15 @@ fn any_range(ranges: &[String]) -> Option<String> {
 impl Args {
     /// One job for each distinct selection of dispatches. Each needs at least one run.
     pub fn jobs(&self) -> Result<Vec<Job>> {
+        if let Some(mode) = self.services.mode()? {
+            let mut selection = self.selection(&Default::default());
+            // A trace is hundreds of megabytes.
+            if matches!(mode, Mode::Trace(_)) && selection.dispatches.is_none() {
+                selection.iterations.get_or_insert("1".into());
+            }
+            let request = Request { metrics: self.metrics.clone(), ..Request::default() };
+            return Ok(vec![Job { mode, ..self.job(request, selection)? }]);
+        }
         let mut jobs = Vec::<Job>::new();
         if self.from.is_empty() || !self.metrics.is_empty() {
             jobs.push(

@@ -7,6 +7,7 @@ mod monitor;
 mod outcome;
 mod readings;
 mod record;
+mod services;
 mod verify;
 
 use crate::setup::CatalogArgs;
@@ -53,9 +54,7 @@ pub struct GpuArgs {
 impl GpuArgs {
     /// Those that were named, or else all.
     fn among(&self, mut gpus: Vec<Gpu>) -> Result<Vec<Gpu>> {
-        if let Some(missing) = self.chosen.iter().find(|&&index| index >= gpus.len()) {
-            bail!("there is no GPU {missing} among {}; they count from 0", gpus.len());
-        }
+        self.chosen.iter().try_for_each(|&index| Gpu::numbered(&gpus, index).map(drop))?;
         gpus.retain(|gpu| self.chosen.is_empty() || self.chosen.contains(&gpu.index));
         Ok(gpus)
     }
@@ -82,7 +81,6 @@ fn request(metrics: &[String]) -> Request {
     Request { metrics, ..Request::default() }
 }
 
-/// A fault in a metric is unwrapped, so that it is shown with its place in the text.
 fn profile(
     request: &Request,
     catalog: &CatalogArgs,
@@ -90,8 +88,13 @@ fn profile(
     options: Options,
 ) -> Result<Profile> {
     let catalog = catalog.catalog(device)?;
-    request.profile(&mut Resolver::new(&catalog, device, options)).map_err(|error| match error {
+    request.profile(&mut Resolver::new(&catalog, device, options)).map_err(located)
+}
+
+/// Unwraps a fault in a metric, so that it is shown with its place in the text.
+fn located(error: ProfileError) -> anyhow::Error {
+    match error {
         ProfileError::Metric(error) => error.into(),
         other => other.into(),
-    })
+    }
 }

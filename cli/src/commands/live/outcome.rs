@@ -77,11 +77,27 @@ impl Outcome {
 
 fn describe(dump: &str, tally: Option<&Tally>) {
     let dump = for_terminal(dump);
-    let Some(Tally { seen, recorded, failed, first_failure }) = tally else {
+    let Some(tally @ Tally { seen, recorded, samples, stream_bytes, .. }) = tally else {
         return warn(format_args!("{dump} lacks its last records, as the process ended abruptly"));
     };
-    say(format_args!("recorded {recorded} of {seen} dispatches in {dump}"));
-    if let Some(reason) = first_failure {
-        warn(format_args!("{failed} could not be measured: {}", for_terminal(reason)));
+    let also = [(samples, "PC samples"), (stream_bytes, "bytes of streamed counters")];
+    let also = also
+        .iter()
+        .filter(|(count, _)| **count > 0)
+        .map(|(count, what)| format!(" and {count} {what}"));
+    say(format_args!(
+        "recorded {recorded} of {seen} dispatches{} in {dump}",
+        also.collect::<String>()
+    ));
+    if let Some(reason) = &tally.first_failure {
+        warn(format_args!("{} could not be measured: {}", tally.failed, for_terminal(reason)));
+    }
+    let losses = [
+        (tally.lost_samples, "PC samples or more were lost; raise --pc-interval or --buffer"),
+        (tally.truncated, "traces are truncated; raise --buffer"),
+        (tally.stream_gaps, "gaps are in the stream; raise --stream-interval or --buffer"),
+    ];
+    for (count, what) in losses.into_iter().filter(|&(count, _)| count > 0) {
+        warn(format_args!("{count} {what}"));
     }
 }

@@ -7,11 +7,11 @@ use anyhow::{Context, Result, bail, ensure};
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
-use wavetally_engine::{Device, Options};
+use wavetally_engine::{Device, Options, Resolver};
 use wavetally_formats::dump::DumpError;
-use wavetally_hal_hsa::{Gpu, Installed, Runtime};
+use wavetally_hal_hsa::{Gpu, HsaHal, Runtime};
 use wavetally_metrics_db::devices;
-use wavetally_recorder::{Exchange, FOLDER_VARIABLE, Job, Mode, is_sibling, rank};
+use wavetally_recorder::{Exchange, FOLDER_VARIABLE, Job, is_sibling, rank};
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let jobs = args.jobs()?;
@@ -85,23 +85,20 @@ fn check_output(Job { output, force, .. }: &Job, args: &Args) -> Result<()> {
     }
 }
 
-/// Refuses a request that no chosen GPU can count, or if we see none, that no Instinct GPU can.
+/// Refuses a request that no chosen GPU can serve, or if we see none, that no Instinct GPU can.
 fn check_request(job: &Job, args: &Args, gpus: &[Gpu]) -> Result<()> {
     let chosen = GpuArgs { chosen: job.selection.gpus.clone() };
     let gpus = if gpus.is_empty() { Vec::new() } else { chosen.among(gpus.into())? };
-    if job.mode == Mode::Timing {
-        return Ok(());
-    }
-    let plan =
-        |device: &Device| super::profile(&job.request, &args.catalog, device, Options::default());
-    let on_gpu = |gpu: &Gpu| {
-        gpu.check_countable()?;
-        Installed::aqlprofile(Some(gpu.runtime()))?;
-        plan(&gpu.device()?)
+    let plan = |device: &Device| {
+        let catalog = args.catalog.catalog(device)?;
+        job.prepare(&mut Resolver::new(&catalog, device, Options::default()))
+            .map_err(super::located)
     };
+    let on_gpu = |gpu: &Gpu| Ok(plan(&gpu.device()?)?.try_on(HsaHal::new(gpu)?)?);
     let products = ["mi300x", "mi350x", "mi250x", "mi100"].iter().filter(|_| gpus.is_empty());
     let mut first_error = None;
-    for attempt in gpus.iter().map(on_gpu).chain(products.map(|name| plan(&devices::named(name)?)))
+    for attempt in
+        gpus.iter().map(on_gpu).chain(products.map(|name| plan(&devices::named(name)?).map(drop)))
     {
         let Err(error) = attempt else { return Ok(()) };
         first_error.get_or_insert(error);

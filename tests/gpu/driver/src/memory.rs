@@ -110,7 +110,7 @@ impl Space {
             {
                 ((found.view + address - start) as *mut u8, found.flags)
             }
-            _ => fault(&format!("GPU {} reached unmapped memory at {address:#x}", self.0)),
+            _ => fault(&format!("GPU {} reached {bytes} unmapped bytes at {address:#x}", self.0)),
         }
     }
 

@@ -24,7 +24,8 @@ pub fn run(chip: &mut Chip, xcc: usize, mut words: &[u32]) {
         words = &words[length..];
         match opcode {
             PRED_EXEC if body[0] >> 24 >> xcc & 1 == 0 => {
-                words = &words[body[0] as usize & 0x3FFF..]
+                // ROCr 6.3.3 sometimes counts past the end of its buffer.
+                words = words.get(body[0] as usize & 0x3FFF..).unwrap_or_default()
             }
             PRED_EXEC => {}
             _ => execute(chip, xcc, opcode, body),

@@ -34,7 +34,7 @@ struct Machine {
 }
 
 static MACHINE: LazyLock<Mutex<Machine>> = LazyLock::new(|| {
-    thread::spawn(work);
+    thread::spawn(|| std::panic::catch_unwind(work).map_err(|_| fault("the emulator panicked")));
     let chips = GPUS.iter().enumerate().map(|(gpu, &product)| Chip::new(product, Space(gpu)));
     // SAFETY: the view is a page that is never unmapped.
     let doorbells = unsafe { &*(memory::view(DOORBELL_OFFSET, 4096) as *const _) };
@@ -80,7 +80,7 @@ fn work() {
 }
 
 impl Queue {
-    /// Runs the next packet, unless there is none or it is a barrier that must wait.
+    /// Runs the next packet, unless there is none or it must wait.
     fn step(&mut self, chip: &mut Chip, id: usize, doorbell: &AtomicU64) -> bool {
         let space = chip.space;
         if doorbell.swap(SILENT, Ordering::AcqRel) != SILENT {
@@ -102,7 +102,8 @@ impl Queue {
             BARRIER_AND if !awaited.clone().all(is_zero) => return false,
             BARRIER_OR if !awaited.any(is_zero) => return false,
             BARRIER_AND | BARRIER_OR => {}
-            DISPATCH => dispatch(chip, &words, &quads, (id as u64) << 32 | slot),
+            DISPATCH if !dispatch(chip, &words, &quads, (id as u64) << 32 | slot) => return false,
+            DISPATCH => {}
             VENDOR if words[0] >> 16 == 1 => {
                 (0..chip.xccs.len()).for_each(|xcc| pm4::run(chip, xcc, &words[1..5]));
             }
@@ -116,17 +117,23 @@ impl Queue {
     }
 }
 
-fn dispatch(chip: &mut Chip, words: &[u32; 16], quads: &[u64; 8], correlation: u64) {
+/// Says whether it ran.
+fn dispatch(chip: &mut Chip, words: &[u32; 16], quads: &[u64; 8], correlation: u64) -> bool {
     let (descriptor, arguments) = (quads[4], quads[5]);
     let workgroup = [words[1] & 0xFFFF, words[1] >> 16, words[2] & 0xFFFF].map(u64::from);
     let grid = [words[3], words[4], words[5]].map(u64::from);
     if chip.space.find(descriptor, 64).1 & DEVICE_MEMORY == 0 && arguments != 0 {
-        return copy_or_fill(chip, grid[0], chip.space.read(arguments));
+        copy_or_fill(chip, grid[0], chip.space.read(arguments));
+        return true;
     }
     let groups = grid.iter().zip(workgroup).map(|(grid, size)| grid.div_ceil(size)).product();
+    if chip.sampler.must_wait(chip.space, groups) {
+        return false;
+    }
     chip.run(groups, workgroup.iter().product::<u64>().div_ceil(64));
     let entry = descriptor.wrapping_add(chip.space.read(descriptor + 16));
     chip.sampler.take(chip.space, entry, groups, correlation);
+    true
 }
 
 /// Acts out one of ROCr's own kernels, whose code is in host memory, from its arguments.

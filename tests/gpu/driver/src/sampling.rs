@@ -14,6 +14,7 @@ pub struct Sampler {
     /// What ROCr gave its trap handler: first, the address of the double buffer.
     pub trap_data: u64,
     created: bool,
+    stochastic: bool,
     running: bool,
 }
 
@@ -26,6 +27,7 @@ pub fn call(chip: &mut Chip, arguments: Fields) -> Answer {
         1 if sampler.created => return Err(libc::EBUSY),
         1 => {
             sampler.created = true;
+            sampler.stochastic = arguments.element(0, 0).get::<u32>(32) == 2;
             arguments.set(20, 1u32);
         }
         2 => sampler.created = false,
@@ -54,7 +56,19 @@ fn list(arguments: Fields) -> Answer {
 }
 
 impl Sampler {
+    /// A GPU spreads its samples over time. Here a dispatch waits instead, until they fit, unless
+    /// they never could.
+    pub fn must_wait(&self, space: Space, groups: u64) -> bool {
+        self.running && {
+            let buffer = space.read::<u64>(self.trap_data);
+            let (taken, room) =
+                (space.read::<u64>(buffer) << 1 >> 1, space.read::<u32>(buffer + 8).into());
+            groups <= room && taken + groups > room
+        }
+    }
+
     /// Does the trap handler's job: workgroup `n` is caught `4 * (n % 4)` bytes into its kernel.
+    /// If stochastic, it is stalled for reason `n % 4`, and every eighth sample is invalid.
     pub fn take(&self, space: Space, entry: u64, groups: u64, correlation: u64) {
         if !self.running {
             return;
@@ -67,7 +81,9 @@ impl Sampler {
             if slot >= room {
                 continue;
             }
-            let sample = [entry + 4 * (group % 4), u64::MAX, group, 0, 0, 0, ticks(), correlation];
+            let snapshot = u64::from(self.stochastic && group % 8 != 7) * (1 | (group % 4) << 7);
+            let pc = entry + 4 * (group % 4);
+            let sample = [pc, u64::MAX, group, 0, snapshot << 32, 0, ticks(), correlation];
             space.write(buffer + 64 + (half * room + slot) * 64, sample);
             let state = buffer + 16 + half * 16;
             let [written, watermark] = space.read::<[u32; 2]>(state);

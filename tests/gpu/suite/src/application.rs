@@ -5,6 +5,9 @@ use std::{thread, time::Duration};
 
 pub const KERNELS: [&str; 2] = ["void scale<float>(float*, int)", "fill"];
 
+/// The one dispatch that overflows small buffers.
+pub const HUGE: u32 = 20_000;
+
 /// Dispatch `number`, which it carries as its LDS size.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
@@ -18,8 +21,9 @@ pub struct Shape {
 
 impl Shape {
     pub fn of(number: u32) -> Self {
+        let rows = if number == HUGE { 2000 } else { 2 };
         let (groups, workgroup) =
-            ([1 + number * 7 % 41, 2, 1 + number % 3], [32, 1 + number % 5, 2]);
+            ([1 + number * 7 % 41, rows, 1 + number % 3], [32, 1 + number % 5, 2]);
         Self {
             number,
             grid: [0, 1, 2].map(|axis| groups[axis] * workgroup[axis]),
@@ -54,10 +58,10 @@ pub struct Settings {
     pub slots: u32,
     /// Dispatches for each ring of the doorbell.
     pub batch: usize,
-    /// `free`; `held` until all is queued; `chained`, each after the one before, queued last queue
-    /// first; or `paced`, one at a time.
+    /// `free`; `held` until all is queued; or `chained`, each after the one before, and queued from
+    /// the last queue to the first.
     pub order: String,
-    /// `shut-down`, `exit`, `kill`, `fork`, `reload`, `destroy-stuck` or `exit-stuck`.
+    /// `shut-down`, `exit`, `kill`, `fork`, `huge`, `reload`, `destroy-stuck` or `exit-stuck`.
     pub ending: String,
 }
 
@@ -106,6 +110,11 @@ impl Settings {
             "exit" | "exit-stuck" => std::process::exit(0),
             "kill" => die(),
             "fork" => fork_and_exit(),
+            "huge" => {
+                let done = Signal::new(1);
+                queues[0].submit(&[Shape::of(HUGE).packet(&executables[0], Some(done))]);
+                done.wait();
+            }
             "reload" => {
                 executables.remove(0).destroy();
                 let (executable, done) = (Executable::load(gpus[0], "next"), Signal::new(1));
@@ -133,7 +142,6 @@ impl Settings {
                 shapes.iter().enumerate().map(packet).collect::<Vec<_>>().chunks(self.batch)
             {
                 queue.submit(batch);
-                thread::sleep(Duration::from_millis(if self.order == "paced" { 2 } else { 0 }));
             }
             done
         };

@@ -76,6 +76,9 @@ fn doctor_lists_what_it_finds_and_a_remedy_for_what_it_does_not() {
     );
     assert!(well.contains("gfx90a: 1 XCCs, 8 shader engines, 104 compute units\n"), "{well}");
 
+    assert_eq!(well.matches("PC sampling: HostTrap, every 512 to").count(), 2, "{well}");
+    assert!(!well.contains("Stochastic"), "ROCr 6.3.3 cannot: {well}");
+
     let mut command = wavetally("", "doctor");
     let ill = run(command.env("WAVETALLY_AQLPROFILE_LIB", "/missing/a.so")).expect(1, "").stdout;
     assert!(ill.contains("--device /dev/kfd") && ill.contains("WAVETALLY_AQLPROFILE_LIB"), "{ill}");

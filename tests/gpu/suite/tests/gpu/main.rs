@@ -7,6 +7,7 @@ mod commands;
 mod counting;
 mod library;
 mod processes;
+mod services;
 mod stand_in;
 mod support;
 mod trouble;

@@ -74,7 +74,7 @@ fn a_bad_request_is_refused_before_the_program_starts() {
         ("mi300x", "-m SQ_WAVS", 1, "SQ_WAVES"),
         ("", "-m SQ_WAVS", 1, "SQ_WAVES"),
         ("mi100", "-m SQ_INSTS_VALU_MFMA_F8", 1, "SQ_INSTS_VALU_MFMA_F8"),
-        ("mi300x", "--gpu 1", 1, "no GPU 1"),
+        ("mi300x", "--gpu 1", 1, "no GPU agent 1"),
         ("mi300x", "--kernel (", 1, "unclosed group"),
         ("mi300x", "--dispatch 5-2", 2, "ascending"),
     ] {

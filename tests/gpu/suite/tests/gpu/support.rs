@@ -1,9 +1,10 @@
 //! Records the test application, and holds what comes back to the emulator's model.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use tempfile::TempDir;
-use wavetally_engine::collect::{Dispatch, Header, Kernel};
+use wavetally_engine::collect::{Dispatch, Header, Kernel, PcSample};
 use wavetally_engine::{Dim, Layout, Resolution};
 use wavetally_formats::dump::{Dump, Entry};
 use wavetally_test_gpu::application::Shape;
@@ -65,16 +66,24 @@ pub struct Row {
     pub wrong: Option<String>,
 }
 
+#[derive(Default)]
 pub struct Contents {
     pub rows: Vec<Row>,
     pub failures: Vec<String>,
     pub complete: bool,
+    pub samples: Vec<PcSample>,
+    pub lost_samples: u64,
+    pub code_objects: BTreeMap<u64, Vec<u8>>,
+    /// By the application's number for the dispatch, and shader engine; and whether truncated.
+    pub traces: BTreeMap<(u32, u32), (Vec<u8>, bool)>,
+    pub stream: Vec<u8>,
+    pub stream_has_gaps: bool,
 }
 
 impl Contents {
     /// `gpus` are the products, of which no two have the same architecture.
     pub fn read(path: &Path, gpus: &str) -> Self {
-        let (dump, mut rows, mut failures) = (Dump::open(path).unwrap(), Vec::new(), Vec::new());
+        let (dump, mut all) = (Dump::open(path).unwrap(), Self::default());
         let damage = dump.visit(|run, entry| {
             assert!(run.run.synthetic);
             match entry {
@@ -97,16 +106,45 @@ impl Contents {
                     });
                     let (kernel, arch) = (run.kernels[&dispatch.kernel].clone(), arch.clone());
                     let pass = measurement.counts.map(|counts| counts.pass);
-                    rows.push(Row { run: run.number, header, dispatch, kernel, arch, pass, wrong });
+                    all.rows.push(Row {
+                        run: run.number,
+                        header,
+                        dispatch,
+                        kernel,
+                        arch,
+                        pass,
+                        wrong,
+                    });
                 }
-                Entry::Failure { message, .. } => failures.push(message.to_owned()),
-                _ => {}
+                Entry::Failure { message, .. } => all.failures.push(message.to_owned()),
+                other => all.add(other),
             }
             Ok::<(), ()>(())
         });
         assert_eq!(damage, Ok(Vec::new()));
-        rows.sort_by_key(|row| (row.run, row.dispatch.lds_bytes));
-        Self { rows, failures, complete: dump.is_complete() }
+        all.rows.sort_by_key(|row| (row.run, row.dispatch.lds_bytes));
+        Self { complete: dump.is_complete(), ..all }
+    }
+
+    fn add(&mut self, entry: Entry) {
+        match entry {
+            Entry::PcSamples { samples, lost, .. } => {
+                self.samples.extend(samples.iter());
+                self.lost_samples += lost;
+            }
+            Entry::CodeObject { object, piece, .. } => {
+                self.code_objects.entry(object.id).or_default().extend(piece.bytes)
+            }
+            Entry::Trace { dispatch, shader_engine, truncated, piece, .. } => {
+                let key = (dispatch.lds_bytes, shader_engine);
+                self.traces.entry(key).or_insert((Vec::new(), truncated)).0.extend(piece.bytes);
+            }
+            Entry::Stream { lost, piece, .. } => {
+                self.stream.extend(piece.bytes);
+                self.stream_has_gaps |= lost;
+            }
+            _ => panic!("{entry:?}"),
+        }
     }
 
     /// The application's numbers for the dispatches that were recorded.

@@ -1,0 +1,9 @@
+//! PC sampling, thread trace and streaming counters. The engine checks their settings and state.
+
+mod pc;
+mod stream;
+mod trace;
+
+pub use pc::{OLD_ROCR_PC_BUFFER_BYTES, Sampling};
+pub use stream::Stream;
+pub use trace::Traces;
