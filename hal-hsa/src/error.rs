@@ -82,6 +82,11 @@ pub enum Error {
     /// The driver would not start PC sampling or streaming.
     #[error("the driver answered: {}", io::Error::from_raw_os_error(*.0))]
     Refused(i32),
+    /// aqlprofile lacks the address of a register that these GPUs need, and aborts.
+    #[error(
+        "aqlprofile cannot stream on {0}; use a one-XCC partition of MI300 or later, or sample device-wide"
+    )]
+    CannotStream(String),
     /// An environment variable would silently change a setting.
     #[error("{0} would override the interval; unset it")]
     Overridden(&'static str),
@@ -116,6 +121,7 @@ impl From<Error> for HalError {
             | Error::Library { .. }
             | Error::MissingFunction(_)
             | Error::Unsupported(_)
+            | Error::CannotStream(_)
             | Error::Layout(_)
             | Error::AqlprofileHidden => HalErrorKind::Unsupported,
             _ => HalErrorKind::Other,

@@ -112,6 +112,9 @@ impl Drop for Stream {
 
 impl Streamer for HsaHal {
     fn open_stream(&mut self, settings: &StreamSettings) -> Result<[Packet; 2], HalError> {
+        if ["gfx908", "gfx90a"].contains(&&*self.gpu.arch) {
+            return Err(Error::CannotStream(self.gpu.arch.clone()).into());
+        }
         if std::env::var_os(RATE_VARIABLE)
             .is_some_and(|rate| rate != *settings.interval.to_string())
         {

@@ -6,9 +6,8 @@ use crate::{
 };
 use std::ffi::{CStr, c_char, c_void};
 use wavetally_test_model::registers::*;
-use wavetally_test_model::{SQ, accumulators};
+use wavetally_test_model::{SPI, SQ, accumulators};
 
-const SPI: u32 = 5;
 const TCA: u32 = 11;
 const TCC: u32 = 12;
 const PER_COMPUTE_UNIT: [u32; 3] = [10, 13, 14];
@@ -157,7 +156,7 @@ fn read(agent: &Agent, events: &[Assigned], mut address: usize) -> (Commands, Ve
                 for engine in 0..width {
                     if let Some(low) = counter.map(|counter| block.values[counter]) {
                         commands.address(Some(engine), Some(event.instance));
-                        commands.save(low, address).save(low + 1, address + 4);
+                        commands.save(low, address).save(block.high(low), address + 4);
                     }
                     let id = (first_id + engine).into();
                     samples.extend(reported.then_some(Sample { event, id, address }));

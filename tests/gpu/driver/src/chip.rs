@@ -76,9 +76,10 @@ impl Chip {
         let xcc = &self.xccs[xcc];
         let site = xcc.addressed();
         for block in &BLOCKS {
-            let mut halves = block.values.iter().map(|&low| register.wrapping_sub(low)).enumerate();
-            if let Some((counter, half)) = halves.find(|&(_, half)| half < 2) {
-                return (self.count(xcc, site, block, counter) >> (32 * half)) as u32;
+            let holds = |&low: &u32| register == low || register == block.high(low);
+            if let Some(counter) = block.values.iter().position(holds) {
+                let shift = if register == block.values[counter] { 0 } else { 32 };
+                return (self.count(xcc, site, block, counter) >> shift) as u32;
             }
         }
         xcc.load(site, register)

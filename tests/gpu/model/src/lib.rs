@@ -5,6 +5,7 @@
 
 pub mod registers;
 
+pub const SPI: u32 = 5;
 pub const SQ: u32 = 6;
 /// The one event that means what it means on a GPU.
 pub const SQ_WAVES: u32 = 4;

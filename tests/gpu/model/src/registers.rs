@@ -33,7 +33,7 @@ pub const COPY_DATA: u32 = 0x40;
 pub const SET_SH_REG: u32 = 0x76;
 pub const SET_UCONFIG_REG: u32 = 0x79;
 
-/// A block's counters. The high half of a value follows the low half.
+/// A block's counters. `values` are their low halves.
 pub struct Block {
     pub id: u32,
     pub per_engine: bool,
@@ -41,6 +41,13 @@ pub struct Block {
     pub event_mask: u32,
     pub selects: &'static [u32],
     pub values: &'static [u32],
+}
+
+impl Block {
+    /// The register with the high half of the value at `low`.
+    pub fn high(&self, low: u32) -> u32 {
+        if self.id == crate::SPI { low - 1 } else { low + 1 }
+    }
 }
 
 const fn block(

@@ -22,7 +22,10 @@ fn ten_thousand_dispatches_from_four_threads_are_exact() {
 #[ignore = "needs ROCr"]
 fn every_kind_of_gpu_is_exact_with_and_without_accumulators() {
     for gpu in ["mi100", "mi210", "mi300a", "mi300x", "mi300x-cpx", "mi350x"] {
-        let sorted = format!("{MIXED} -m accumulate(SQ_LEVEL_WAVES,HIGH_RES) -m SPI_CSN_WAVE");
+        let sorted = format!(
+            "{MIXED} -m accumulate(SQ_LEVEL_WAVES,HIGH_RES) -m SPI_CSN_WAVE \
+             -m CPC_CPC_STAT_BUSY -m CPF_CPF_STAT_BUSY -m TCA_BUSY -m TCP_GATE_EN1 -m TD_TD_BUSY"
+        );
         for options in [MIXED, &sorted] {
             recorded(gpu, options, "dispatches=20 queues=2").assert_exact(20);
         }

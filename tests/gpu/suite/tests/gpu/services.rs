@@ -95,8 +95,9 @@ fn each_refusal_comes_before_the_program_starts_and_says_why() {
         ("mi300x", "--thread-trace -m TCC_HIT", nothing, 1, "not a plain SQ counter"),
         ("mi300x", stream, nothing, 1, "ignore XCCs"),
         ("mi210", "--stream -m l2_hit_rate", nothing, 1, "l2_hit_rate"),
-        ("mi210", stream, (refuse, "84=16"), 1, "is busy"),
-        ("mi210", stream, ("AQLPROFILE_SPM_SAMPLE_RATE", "5"), 1, "unset it"),
+        ("mi210", stream, nothing, 1, "cannot stream on gfx90a"),
+        ("mi300x-cpx", stream, (refuse, "84=16"), 1, "is busy"),
+        ("mi300x-cpx", stream, ("AQLPROFILE_SPM_SAMPLE_RATE", "5"), 1, "unset it"),
         ("mi210", "--thread-trace --stream -m SQ_WAVES", nothing, 2, "cannot be used with"),
         ("mi210", "--pc-sampling host-trap -m SQ_WAVES", nothing, 2, "cannot be used with"),
     ] {
@@ -143,12 +144,15 @@ fn a_full_trace_buffer_is_reported() {
 #[ignore = "needs ROCr"]
 fn a_stream_is_whole_across_swaps_or_says_that_it_is_not() {
     let options = "--stream -m SQ_WAVES -m TCC_HIT --stream-interval 4096";
-    for (gpu, ending) in [("mi210", "ending=exit"), ("mi300x-cpx", "ending=shut-down")] {
-        let contents = recorded(gpu, options, &format!("dispatches=2000 queues=2 {ending}"));
+    let others = "--stream -m CPC_CPC_STAT_BUSY -m CPF_CPF_STAT_BUSY -m SPI_CSN_WAVE -m TA_TA_BUSY \
+                  -m TCA_BUSY -m TCP_GATE_EN1 -m TD_TD_BUSY --stream-instance 1";
+    for (options, ending) in [(options, "ending=exit"), (others, "ending=shut-down")] {
+        let contents =
+            recorded("mi300x-cpx", options, &format!("dispatches=2000 queues=2 {ending}"));
         let planted = (0..2000).map(|number| 4 * Shape::of(number).groups).sum();
         assert!(words(&contents.stream).into_iter().eq(0..planted) && !contents.stream_has_gaps);
     }
-    let session = Session::on("mi210");
+    let session = Session::on("mi300x-cpx");
     let mut command =
         session.application(&format!("{options} --buffer 4K"), "dispatches=0 ending=huge");
     run(&mut command).expect(0, "1 gaps are in the stream");
@@ -167,7 +171,7 @@ fn sampling(method: PcMethod, unit: PcUnit) -> PcSettings {
 #[test]
 #[ignore = "needs ROCr"]
 fn services_exclude_each_other_and_a_refusal_spoils_nothing() {
-    inside("mi210", || {
+    inside("mi300x-cpx", || {
         let (gpu, timeout) =
             (Runtime::open().unwrap().gpus().unwrap().remove(0), Duration::from_secs(60));
         let [mut first, mut second] = [(); 2].map(|()| Collector::new(HsaHal::new(&gpu).unwrap()));
