@@ -294,3 +294,15 @@ fn stochastic_samples_carry_validity_and_stall_reasons() {
         assert!(planted.eq(found));
     });
 }
+
+#[test]
+#[ignore = "needs ROCr"]
+fn a_report_finds_the_symbol_and_source_line_of_recorded_samples() {
+    let session = Session::on("mi300x");
+    run(&mut session.application(SAMPLE, "dispatches=1")).expect(0, "2 PC samples");
+    let report = run(wavetally("", "report a.dump").current_dir(&session.folder)).expect(0, "");
+    for (offset, line) in [("int)+0x0", "scale.hip:11"), ("int)+0x4", "scale.hip:12")] {
+        let is_there = report.stdout.lines().any(|row| row.contains(offset) && row.contains(line));
+        assert!(is_there, "{}", report.stdout);
+    }
+}
