@@ -3,7 +3,6 @@
 use crate::finish::Findings;
 use crate::plan::Plan;
 use crate::setup::{Basis, Setup};
-use crate::sum::Bench;
 use crate::tally::{Group, Running};
 use crate::{Host, HostError, Kernel, Query, Report, Tally};
 use hashbrown::HashMap;
@@ -79,14 +78,13 @@ impl<T> ByColumns<T> {
 /// What the dispatches of one profile are evaluated with.
 struct Reading {
     plans: ByColumns<Plan>,
-    bench: Bench,
     /// Whether the filter keeps each kernel.
     kept: Vec<Option<bool>>,
 }
 
 impl Reading {
     fn new() -> Self {
-        Self { plans: ByColumns::new(), bench: Bench::default(), kept: Vec::new() }
+        Self { plans: ByColumns::new(), kept: Vec::new() }
     }
 
     /// The position of the plan for `dispatch`, unless it is filtered out.
@@ -107,9 +105,7 @@ impl Reading {
         }
         let make = |setup| {
             let columns: Vec<_> = dispatch.records().iter().map(|r| dispatch.columns(r)).collect();
-            let plan = Plan::new(setup, query, &columns);
-            plan.bound.iter().for_each(|(_, binding)| self.bench.fit(&binding.recipe));
-            plan
+            Plan::new(setup, query, &columns)
         };
         let position = self.plans.position(analysis, dispatch, make)?;
         self.plans.list[position].channels.add(dispatch);
@@ -150,10 +146,10 @@ impl<'a> Analysis<'a> {
         let ((reading, totals), warnings) = profile.fold(start, |(reading, totals), whole| {
             let mut add = |dispatch: Dispatch<'_>| {
                 let Some(at) = reading.plan(self, dispatch)? else { return Ok(()) };
-                let (plan, first) = (&reading.plans.list[at], dispatch.first());
+                let (plan, first) = (&mut reading.plans.list[at], dispatch.first());
                 let (_, running) = (totals.entry((at, first.kernel, first.gpu)))
                     .or_insert_with(|| (dispatch.kernel().into(), Running::new(plan)));
-                Ok::<_, AnalysisError>(running.add(plan, dispatch, &mut reading.bench)?)
+                Ok::<_, AnalysisError>(running.add(plan, dispatch)?)
             };
             match self.query.filter.dispatches {
                 Some(_) => whole.launches().try_for_each(add),
@@ -197,9 +193,9 @@ impl<'a> Analysis<'a> {
         let (all, warnings) = profile.fold(start, |(state, reading, findings), whole| {
             for dispatch in whole.launches() {
                 let Some(at) = reading.plan(self, dispatch)? else { continue };
-                let (plan, first) = (&reading.plans.list[at], dispatch.first());
+                let (plan, first) = (&mut reading.plans.list[at], dispatch.first());
                 let mut running = Running::new(plan);
-                running.add(plan, dispatch, &mut reading.bench).map_err(AnalysisError::from)?;
+                running.add(plan, dispatch).map_err(AnalysisError::from)?;
                 let kernel = findings.kernel(dispatch.kernel(), &Group::new(plan, running));
                 let (gpu, dispatch) = (Some((rank, first.gpu)), Some((first.id, first.launch)));
                 visit(state, Kernel { gpu, dispatch, ..kernel })?;

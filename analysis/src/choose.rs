@@ -5,6 +5,7 @@ use crate::inventory::{Given, Held, Inventory, Run};
 use crate::query::{Request, Split};
 use crate::recipe::{self, Recipe, RecipeKey};
 use crate::setup::Model;
+use hashbrown::HashSet;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -45,6 +46,8 @@ pub struct Gather {
     pub slot: usize,
     pub record: usize,
     pub at: usize,
+    /// Set if no earlier one of its slice has this slot.
+    pub is_first: bool,
 }
 
 /// A recipe, and where a dispatch has its inputs.
@@ -280,16 +283,17 @@ fn slices(held: &[&Held], shapes: &[Shape], split: Split) -> Vec<(Coordinates, V
         return vec![Default::default()];
     }
     let mut slices = BTreeMap::<Coordinates, (Vec<Gather>, Vec<usize>)>::new();
-    let mut first_slot = 0;
+    let (mut first_slot, mut filled) = (0, HashSet::new());
     for (input, (held, shape)) in held.iter().zip(shapes).enumerate() {
         for (place, at) in &held.values {
-            let slice = place.iter().filter(|&(dim, _)| split.slices(dim)).collect();
+            let slice: Coordinates = place.iter().filter(|&(dim, _)| split.slices(dim)).collect();
             let offset = shape.axes().iter().fold(0, |offset, axis| {
                 offset * axis.extent() + place.get(axis.dim()).unwrap_or(0)
             });
             let (gathers, inputs) = slices.entry(slice).or_default();
             let slot = first_slot + offset as usize;
-            gathers.push(Gather { slot, record: held.run.record, at: *at });
+            let is_first = filled.insert((slice, slot));
+            gathers.push(Gather { slot, record: held.run.record, at: *at, is_first });
             inputs.extend((inputs.last() != Some(&input)).then_some(input));
         }
         first_slot += shape.size();

@@ -16,6 +16,8 @@ use wavetally_engine::{Coordinates, Counter, Dim, Event, MetricError, PlanOption
 const ROUNDING: f64 = 1e-9;
 /// How many names a warning lists.
 const LISTED: usize = 8;
+/// A thousand ranks may each have the same thing wrong.
+const FILE_WARNINGS: usize = 40;
 
 /// The metrics that lack counters, each with those that it lacks and all that it needs.
 type Uncollected = BTreeMap<Arc<str>, [Vec<Counter>; 2]>;
@@ -77,9 +79,8 @@ impl Findings {
                 let counters = sum.recipe.key.counters.iter().map(|(counter, _)| counter);
                 let events = counters.filter(|counter| truth.blames.contains(&&*counter.name));
                 blamed.push(events.map(|counter| counter.event).collect());
-                let complaint = truth.complaint.replace("{}", &format!("{ratio:.2}"));
-                let first = (format!("in {kernel:.60}, {complaint}"), 0);
-                self.broken.entry(request.position).or_insert(first).1 += 1;
+                let first = || (format!("in {kernel:.60}, {}", truth.complain(ratio)), 0);
+                self.broken.entry(request.position).or_insert_with(first).1 += 1;
             }
         }
         blamed
@@ -132,6 +133,10 @@ impl Findings {
         }
         let mut said = BTreeSet::new();
         report.warnings.retain(|warning| said.insert(warning.clone()));
+        if report.warnings.len() > FILE_WARNINGS {
+            let more = report.warnings.split_off(FILE_WARNINGS).len();
+            report.warnings.push(format!("{more} more warnings about the files are left out"));
+        }
         report.warnings.extend(self.broken.into_values().map(|(complaint, times)| match times {
             1 => format!("impossible: {complaint}"),
             _ => format!("impossible: {complaint}; the same in {} more", times - 1),

@@ -17,7 +17,7 @@ const FEW_COLUMNS: usize = 24;
 
 pub struct Plan {
     pub setup: Arc<Setup>,
-    pub bound: Vec<(Request, Binding)>,
+    pub bound: Vec<(Request, Binding, Bench)>,
     pub lacking: Vec<(Request, Lack)>,
     pub channels: Channels,
 }
@@ -43,7 +43,10 @@ impl Plan {
         let (mut bound, mut lacking) = (Vec::new(), Vec::new());
         for request in requests {
             match agreed(choosers.iter_mut().map(|chooser| chooser.choose(&request)).collect()) {
-                Ok(binding) => bound.push((request, binding)),
+                Ok(binding) => {
+                    let bench = Bench::new(&binding);
+                    bound.push((request, binding, bench));
+                }
                 Err(lack) => lacking.push((request, lack)),
             }
         }
@@ -127,8 +130,7 @@ fn agreed(mut outcomes: Vec<Result<Binding, Lack>>) -> Result<Binding, Lack> {
 /// The values for made-up counts, which differ if the formulas do.
 fn probe(binding: &Binding) -> Vec<f64> {
     let made_up = |record: usize, at: usize| (1000 + (record * 389 + at * 7919) % 1009) as f64;
-    let (mut bench, mut numbers) = (Bench::default(), Vec::new());
-    bench.fit(&binding.recipe);
+    let (mut bench, mut numbers) = (Bench::new(binding), Vec::new());
     for (_, gathers) in &binding.slices {
         if let Ok((values, _)) = bench.evaluate(binding, gathers, 977.0, made_up) {
             numbers.extend(values.iter().flat_map(|(_, value)| value.to_f64s()));

@@ -4,25 +4,29 @@ use crate::Flags;
 use crate::choose::{Binding, Clock, Gather};
 use crate::recipe::Recipe;
 use std::sync::Arc;
-use wavetally_engine::{EvaluateError, Pool, SLOT_BYTES, Scratch, Values};
+use wavetally_engine::{EvaluateError, Pool, SLOT_BYTES, Scratch, Value, Values};
 use wavetally_formats::import::Dispatch;
 
-/// The memory that evaluation needs.
-#[derive(Default)]
+/// The memory in which one binding is evaluated.
 pub struct Bench {
     slots: Vec<[u8; SLOT_BYTES]>,
+    /// The duration, the dispatch count, and the given columns.
     parameters: Vec<f64>,
     scratch: Scratch,
 }
 
 impl Bench {
-    pub fn fit(&mut self, recipe: &Recipe) {
-        recipe.program.fit(&mut self.scratch);
+    pub fn new(Binding { recipe, given, .. }: &Binding) -> Self {
+        Self {
+            slots: vec![[0; SLOT_BYTES]; recipe.program.buffer_bytes() / SLOT_BYTES],
+            parameters: vec![1.0; 2 + given.len()],
+            scratch: recipe.program.scratch(),
+        }
     }
 
     /// Evaluates one slice, with `value` giving the value at a position in a record. The flags are
     /// for counts that are not whole numbers.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate<'a>(
         &'a mut self,
         binding: &'a Binding,
@@ -30,25 +34,25 @@ impl Bench {
         duration: f64,
         value: impl Fn(usize, usize) -> f64,
     ) -> Result<(Values<'a>, Flags), EvaluateError> {
-        let (program, mut flags) = (&binding.recipe.program, Flags::default());
-        self.slots.clear();
-        self.slots.resize(program.buffer_bytes() / SLOT_BYTES, [0; SLOT_BYTES]);
-        for &Gather { slot, record, at } in gathers {
+        let mut flags = Flags::default();
+        for &Gather { slot, record, at, is_first } in gathers {
             let real = value(record, at);
             let mut count = real as u64;
-            if count as f64 != real {
+            if count.cast_signed() as f64 != real {
                 count = real.round() as u64;
-                flags |= if real < 0.0 { Flags::IMPOSSIBLE } else { Flags::ESTIMATED };
+                flags |= Flags::IMPOSSIBLE.when(real < 0.0);
+                flags |= Flags::ESTIMATED.when(real.fract() != 0.0);
             }
             let slot = &mut self.slots[slot];
-            *slot = u64::from_le_bytes(*slot).saturating_add(count).to_le_bytes();
+            let before = if is_first { 0 } else { u64::from_le_bytes(*slot) };
+            *slot = before.saturating_add(count).to_le_bytes();
         }
-        self.parameters.clear();
-        self.parameters.extend([duration, 1.0]);
-        for (record, positions) in &binding.given {
-            self.parameters.push(positions.clone().map(|at| value(*record, at)).sum());
+        self.parameters[0] = duration;
+        for (parameter, (record, positions)) in self.parameters[2..].iter_mut().zip(&binding.given)
+        {
+            *parameter = positions.clone().map(|at| value(*record, at)).sum();
         }
-        let buffer = self.slots.as_flattened();
+        let (program, buffer) = (&binding.recipe.program, self.slots.as_flattened());
         Ok((program.evaluate_with(buffer, &self.parameters, &mut self.scratch)?, flags))
     }
 }
@@ -66,6 +70,15 @@ impl Spread {
     pub const EMPTY: Self = Self { min: f64::NAN, max: f64::NAN, total: 0.0, count: 0 };
 
     #[inline]
+    fn add(&mut self, one: f64) {
+        if !one.is_nan() {
+            // The bounds are NaN at first, and then lose each comparison.
+            self.min = if self.min < one { self.min } else { one };
+            self.max = if self.max > one { self.max } else { one };
+            (self.total, self.count) = (self.total + one, self.count + 1);
+        }
+    }
+
     pub fn merge(&mut self, other: Self) {
         (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
         (self.total, self.count) = (self.total + other.total, self.count + other.count);
@@ -108,12 +121,13 @@ impl Sum {
         let value = |record: usize, at: usize| records[record].values[at];
         let (values, flags) = bench.evaluate(binding, gathers, duration, value)?;
         self.flags |= flags;
-        if let Some(value) = values.get(0) {
-            for (spread, one) in self.spreads.iter_mut().zip(value.to_f64s()) {
-                if !one.is_nan() {
-                    spread.merge(Spread { min: one, max: one, total: one, count: 1 });
-                }
+        let spreads = self.spreads.iter_mut();
+        match values.get(0) {
+            Some(Value::Reals(reals)) => spreads.zip(reals).for_each(|(all, &one)| all.add(one)),
+            Some(Value::Counts(counts)) => {
+                spreads.zip(counts).for_each(|(all, &one)| all.add(one as f64))
             }
+            None => {}
         }
         self.pool.add(values)
     }

@@ -4,7 +4,7 @@ use crate::choose::Lack;
 use crate::plan::Plan;
 use crate::query::{Request, RequestKey};
 use crate::setup::Setup;
-use crate::sum::{Bench, Sum};
+use crate::sum::Sum;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use wavetally_engine::{Coordinates, EvaluateError};
@@ -36,22 +36,17 @@ pub(crate) struct Running {
 
 impl Running {
     pub fn new(plan: &Plan) -> Self {
-        let sums = plan.bound.iter().flat_map(|(_, b)| b.slices.iter().map(|_| Sum::new(b)));
+        let sums = plan.bound.iter().flat_map(|(_, b, _)| b.slices.iter().map(|_| Sum::new(b)));
         Self { time: Time::default(), sums: sums.collect() }
     }
 
     #[inline]
-    pub fn add(
-        &mut self,
-        plan: &Plan,
-        dispatch: Dispatch<'_>,
-        bench: &mut Bench,
-    ) -> Result<(), EvaluateError> {
+    pub fn add(&mut self, plan: &mut Plan, dispatch: Dispatch<'_>) -> Result<(), EvaluateError> {
         for launch in dispatch.launches() {
             self.time.add(Time { dispatches: 1, duration_ns: launch.duration() });
         }
         let mut sums = self.sums.iter_mut();
-        for (_, binding) in &plan.bound {
+        for (_, binding, bench) in &mut plan.bound {
             for ((_, gathers), sum) in binding.slices.iter().zip(sums.by_ref()) {
                 if gathers.is_empty() && binding.given.is_empty() {
                     // Time needs no partner from another pass.
@@ -85,7 +80,7 @@ impl Group {
     pub fn new(plan: &Plan, running: Running) -> Self {
         let mut group = Self { setup: plan.setup.clone(), time: running.time, outcomes: [].into() };
         let mut sums = running.sums.into_iter();
-        for (request, binding) in &plan.bound {
+        for (request, binding, _) in &plan.bound {
             let places = binding.slices.iter().map(|(place, _)| *place);
             let counted = places.zip(sums.by_ref()).filter(|(_, sum)| sum.dispatches() > 0);
             let slices: BTreeMap<_, _> = counted.map(|(place, sum)| (place, vec![sum])).collect();

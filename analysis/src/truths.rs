@@ -11,7 +11,17 @@ pub struct Truth {
     /// What the names of the architectures that it holds on start with.
     pub arch: &'static str,
     /// What is wrong; `{}` stands for the ratio.
-    pub complaint: &'static str,
+    complaint: &'static str,
+}
+
+impl Truth {
+    /// What is wrong, with enough digits of `ratio` to show it.
+    pub fn complain(&self, ratio: f64) -> String {
+        let mut texts = (2..12).map(|digits| format!("{ratio:.digits$}"));
+        let telling =
+            texts.find(|text| text.parse().is_ok_and(|shown| !self.allowed.contains(&shown)));
+        self.complaint.replace("{}", &telling.unwrap_or_else(|| ratio.to_string()))
+    }
 }
 
 /// Leaves room for counts and times that come from different runs.

@@ -41,6 +41,19 @@ fn vcopy_has_16384_waves_and_copies_8_mib() {
 
 #[test]
 #[ignore = "needs WAVETALLY_CORPUS"]
+fn the_channels_of_every_xcc_add_up_to_the_total() {
+    for (name, channels) in
+        [("MI200", 32), ("MI300A_A1", 96), ("MI300X_A1", 128), ("MI300X_A1_rocpd", 128)]
+    {
+        let each = report_with(workload(name), &["TCC_REQ"], &["--by", "channel"]);
+        assert_eq!(each.rows.len(), channels, "{name}");
+        assert_near(each.total(), report(workload(name), &["TCC_REQ_sum"]).total(), 0.0013);
+        assert!(!each.warnings.contains("instance"), "{name}: {}", each.warnings);
+    }
+}
+
+#[test]
+#[ignore = "needs WAVETALLY_CORPUS"]
 fn mi350_reads_are_missing_and_never_halved_in_silence() {
     let answer = report(workload("MI350"), &["hbm_read_bytes", "FETCH_SIZE"]);
     assert_eq!(answer.column("flags"), ["missing"; 2]);
@@ -132,7 +145,8 @@ fn each_sample_file_is_read_rightly_or_refused_with_its_cause() {
             name if read.iter().any(|sample| sample.0 == name) => continue,
             name if name.ends_with("agent_info") => "a list of agents",
             name if name.ends_with("sysinfo") => "a description of the system",
-            name if name.contains("pc_sampling") => "PC samples",
+            // These give hot addresses, which have their own tests.
+            name if name.contains("pc_sampling") => continue,
             _ => "no counter results",
         };
         assert!(refusal(&path).contains(cause), "{}", path.display());

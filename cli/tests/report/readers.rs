@@ -143,6 +143,15 @@ fn a_dump_gives_what_decode_does() {
 }
 
 #[test]
+fn a_large_table_is_read_to_its_end_and_its_faults_have_their_line() {
+    let launches: Vec<_> = (0..30_000).map(|id| launch(id, "k", 5, &[("SQ_WAVES", 2.0)])).collect();
+    let (text, folder) = (v3(&launches), Folder::new());
+    report(folder.write("large.csv", &text), &["waves"]).assert("waves", 60_000.0, "");
+    let faulty = folder.write("large.csv", text.replace("\n29000,", "\nx,"));
+    assert!(refusal(faulty).contains("line 29002: Dispatch_Id"));
+}
+
+#[test]
 fn gzip_is_read_and_a_cut_one_is_refused() {
     let mut zipped = flate2::write::GzEncoder::new(Vec::new(), Default::default());
     zipped.write_all(v3(&[launch(1, "k", 5, &[("SQ_WAVES", 16.0)])]).as_bytes()).unwrap();

@@ -61,6 +61,7 @@ fn what_is_doubtful_is_refused_with_its_cause() {
         (text[..text.len() - 30].into(), "line 5: the row has 9 cells"),
         (text.clone() + "Total,,,,,,,16000,,\n", "line 6: Dispatch_Id is \"Total\""),
         (text.replace("Kernel_Name", "Notes"), "no Kernel_Name column"),
+        (format!("{text}3,\"{}", "x".repeat(9 << 20)), "a row is longer than 8 MiB"),
         (V3_HEADER.into(), "no dispatches"),
         (AGENTS.into(), "a list of agents"),
         (String::new(), "empty"),

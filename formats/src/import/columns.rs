@@ -74,6 +74,10 @@ impl Columns {
         !a.is_subset(&b) && !b.is_subset(&a)
     }
 
+    pub(super) fn width(&self) -> usize {
+        self.list.iter().map(|column| column.width).sum()
+    }
+
     pub(super) fn names(&self) -> BTreeSet<&str> {
         self.list.iter().map(|column| column.name.as_str()).collect()
     }

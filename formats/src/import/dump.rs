@@ -75,7 +75,8 @@ fn survey(dump: &Dump, path: &Path, shared: &mut Shared) -> BTreeSet<(u32, PassI
                 used.insert((run.number, pass_id(&measurement)));
                 flags = flags | measurement.header.flags;
             }
-            _ => failures += 1,
+            Entry::Failure { .. } => failures += 1,
+            _ => {}
         }
         Ok::<_, Infallible>(())
     });

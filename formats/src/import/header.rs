@@ -112,8 +112,10 @@ impl Header {
             record.launch.grid[axis] = whole(self.grid[axis], 1)?;
             record.launch.workgroup[axis] = whole(self.workgroup[axis], 1)?;
         }
-        for (resource, column) in record.launch.resources.iter_mut().zip(self.resources) {
-            *resource = column.and_then(|at| table.number(at).ok()).map_or(f64::NAN, Number::real);
+        if shared.wants_resources {
+            let number = |column: Option<usize>| table.number(column?).ok();
+            record.launch.resources =
+                self.resources.map(|column| number(column).map_or(f64::NAN, Number::real));
         }
         self.read_times(table, shared, record)
     }
@@ -166,6 +168,14 @@ fn gpu_number(table: &Table, column: usize, shared: &mut Shared) -> Result<u64> 
 /// The value of a counter; NaN if its cell is blank.
 #[inline]
 pub fn counter_value(table: &Table, column: usize, shared: &mut Shared) -> Result<f64> {
+    match table.plain(column) {
+        Some(whole) => Ok(whole.cast_signed() as f64),
+        None => odd_value(table, column, shared),
+    }
+}
+
+#[inline(never)]
+fn odd_value(table: &Table, column: usize, shared: &mut Shared) -> Result<f64> {
     let number = table.number(column)?;
     if matches!(number, Number::Rounded(_)) {
         let message = "large counts are rounded, as a spreadsheet saves them, so metrics are \

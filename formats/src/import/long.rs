@@ -15,7 +15,10 @@ pub struct Long {
     /// The columns that the rows of one record agree in, with their cells in its first row.
     identity: Vec<(usize, Vec<u8>)>,
     has_row: bool,
+    /// The name of each value of the record, a line each.
     names: Vec<u8>,
+    /// Those of the record before, with its columns.
+    before: (Vec<u8>, usize),
     /// A bit for each dispatch that has been read, by process and id.
     seen: HashMap<(u64, u64), [u64; 16]>,
     /// The columns of each kernel's last record.
@@ -33,8 +36,19 @@ impl Long {
         let identity = [Some(id), header.process, header.times.map(|[start, _]| start)];
         let identity = identity.into_iter().flatten().map(|column| (column, Vec::new())).collect();
         let has_row = table.advance()?;
-        let (names, seen, last_columns) = Default::default();
-        Ok(Self { table, header, name, value, identity, has_row, names, seen, last_columns })
+        let (names, before, seen, last_columns) = Default::default();
+        Ok(Self {
+            table,
+            header,
+            name,
+            value,
+            identity,
+            has_row,
+            names,
+            before,
+            seen,
+            last_columns,
+        })
     }
 
     /// Whether the current row belongs to the record whose first row was kept.
@@ -56,14 +70,16 @@ impl Long {
         other.is_some_and(|o| shared.columns[o].takes_turns_with(&shared.columns[record.columns]))
     }
 
-    /// A line break in a name would pass for another name.
-    fn columns(&self, shared: &mut Shared, record: &Record) -> Result<usize, Cause> {
-        let columns = shared.columns_named(&self.names)?;
-        let widths = shared.columns[columns].list.iter().map(|column| column.width);
-        let is_sound = widths.sum::<usize>() == record.values.len();
-        is_sound
-            .then_some(columns)
-            .ok_or(Cause::Damaged("a counter's name has a line break".into()))
+    fn columns(&mut self, shared: &mut Shared, record: &Record) -> Result<usize, Cause> {
+        if self.names.is_empty() || self.names != self.before.0 {
+            let columns = shared.columns_named(&self.names)?;
+            self.before = (self.names.clone(), columns);
+        }
+        // A line break in a name would pass for another name.
+        match shared.columns[self.before.1].width() == record.values.len() {
+            true => Ok(self.before.1),
+            false => Err(Cause::Damaged("a counter's name has a line break".into())),
+        }
     }
 
     #[inline]

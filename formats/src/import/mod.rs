@@ -4,6 +4,8 @@
 //! streams a profile's dispatches, with its passes matched by kernel, launch shape and occurrence.
 
 pub mod agent_info;
+mod ahead;
+mod bounded;
 mod columns;
 mod discover;
 mod dump;
@@ -26,6 +28,7 @@ mod source;
 mod table;
 mod wide;
 
+pub use bounded::{FREE_UNPACKED_BYTES, MAX_GZIP_RATIO, MAX_ROW_BYTES};
 pub use columns::{Column, Columns, MAX_COLUMN_SETS, MAX_VALUES};
 pub use discover::{MAX_FOLDER_DEPTH, discover};
 pub use error::{Cause, ImportError};

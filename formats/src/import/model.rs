@@ -161,6 +161,8 @@ pub(super) struct Shared {
     pub gpus_count_from_zero: bool,
     /// Set once it is clear that the rows must be sorted before they are matched.
     pub is_disordered: bool,
+    /// Unless this is set, tables leave the registers and memory of a launch unread.
+    pub wants_resources: bool,
     pub notes: Vec<String>,
     kernel_by_spelling: HashMap<Vec<u8>, usize>,
     kernel_by_name: HashMap<String, usize>,
@@ -186,7 +188,7 @@ impl Shared {
         if self.columns.len() == MAX_COLUMN_SETS {
             return Err(Cause::TooMany(MAX_COLUMN_SETS, "different sets of counters"));
         }
-        if columns.list.iter().map(|column| column.width).sum::<usize>() > MAX_VALUES {
+        if columns.width() > MAX_VALUES {
             return Err(Cause::TooMany(MAX_VALUES, "values for one dispatch"));
         }
         self.columns.push(columns);

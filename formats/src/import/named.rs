@@ -138,18 +138,20 @@ impl Profile {
         let mut start = start;
         let start = || Ok::<_, E>((start()?, HashMap::<Vec<usize>, (Places, Vec<f64>)>::new()));
         let mut sets = Vec::new();
-        let ((state, _), notes) = self.fold_files(files, start, |(state, known), dispatch| {
-            let table = dispatch.columns(dispatch.first()).table.as_deref();
-            if has_joined && table.is_some_and(|table| table != JOINED) {
-                return Ok(());
-            }
-            sets.clear();
-            sets.extend(dispatch.records.iter().map(|record| record.columns));
-            let (places, numbers) = (known.entry_ref(&sets[..]))
-                .or_insert_with(|| (Places::new(dispatch, wanted), vec![f64::NAN; wanted.len()]));
-            places.fill(dispatch, numbers);
-            visit(state, dispatch, numbers)
-        })?;
+        let ((state, _), notes) =
+            self.fold_files(files, true, start, |(state, known), dispatch| {
+                let table = dispatch.columns(dispatch.first()).table.as_deref();
+                if has_joined && table.is_some_and(|table| table != JOINED) {
+                    return Ok(());
+                }
+                sets.clear();
+                sets.extend(dispatch.records.iter().map(|record| record.columns));
+                let (places, numbers) = (known.entry_ref(&sets[..])).or_insert_with(|| {
+                    (Places::new(dispatch, wanted), vec![f64::NAN; wanted.len()])
+                });
+                places.fill(dispatch, numbers);
+                visit(state, dispatch, numbers)
+            })?;
         Ok((state, notes))
     }
 }

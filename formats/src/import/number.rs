@@ -29,18 +29,35 @@ impl Number {
 }
 
 /// Digits, perhaps with a point and zeros: nearly every cell of a profile.
-#[inline]
+#[inline(always)]
 pub fn plain(cell: &[u8], point_is_decimal: bool) -> Option<u64> {
-    let mut whole = 0u64;
-    for (at, &byte) in cell.iter().enumerate() {
+    let leading = cell.first_chunk().and_then(|&eight| eight_digits(eight));
+    let (mut whole, done) = leading.map_or((0, 0), |whole| (whole, 8));
+    for (at, &byte) in (done..).zip(&cell[done..]) {
         let digit = byte.wrapping_sub(b'0');
         if digit > 9 {
-            let zeros = byte == b'.' && cell[at + 1..].iter().all(|&byte| byte == b'0');
+            let zeros = match &cell[at..] {
+                b".0" | b".000000" => true,
+                [b'.', fraction @ ..] => fraction.iter().all(|&byte| byte == b'0'),
+                _ => false,
+            };
             return (zeros && point_is_decimal && (1..19).contains(&at)).then_some(whole);
         }
         whole = whole.wrapping_mul(10).wrapping_add(digit.into());
     }
     (1..19).contains(&cell.len()).then_some(whole)
+}
+
+/// Eight digits at once, by joining neighbours three times over.
+#[inline(always)]
+fn eight_digits(bytes: [u8; 8]) -> Option<u64> {
+    let ones = u64::from_le_bytes(bytes) ^ 0x3030_3030_3030_3030;
+    if (ones.wrapping_add(0x7676_7676_7676_7676) | ones) & 0x8080_8080_8080_8080 != 0 {
+        return None;
+    }
+    let twos = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours * 10_000 + (fours >> 32)) & 0xffff_ffff)
 }
 
 /// Any cell. Until the file's `decimal` mark is known, `1.234` may be a fraction or a thousand; a
@@ -132,6 +149,19 @@ mod tests {
             let decimal = Cell::new(None);
             parse(clear.as_bytes(), &decimal).unwrap();
             assert_eq!(parse(b"16.384", &decimal).map(Number::real), Ok(expected));
+        }
+    }
+
+    #[test]
+    fn plain_digits_of_any_length_agree_with_the_standard_parser() {
+        for digits in ["909182736455463728", "999999999999999999"] {
+            for text in (1..=digits.len()).map(|length| &digits[..length]) {
+                assert_eq!(plain(text.as_bytes(), true), text.parse().ok());
+                assert_eq!(plain(format!("{text}.000000").as_bytes(), true), text.parse().ok());
+                for stray in [":", "/", "é", ".5"] {
+                    assert_eq!(plain(format!("{text}{stray}0000000").as_bytes(), true), None);
+                }
+            }
         }
     }
 

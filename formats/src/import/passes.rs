@@ -26,7 +26,12 @@ pub fn counter_columns(names: &[String]) -> Vec<(usize, Column)> {
     columns
 }
 
-/// The passes that ask for each counter, by its name in capitals.
+/// A name in capitals, without its index: rocprofv2 turns 16 channels into those of every XCC.
+fn request_key(name: &str) -> String {
+    name.split_inclusive('[').next().unwrap_or(name).to_ascii_uppercase()
+}
+
+/// The passes that ask for each counter, by its [`request_key`].
 pub struct Requests(HashMap<String, Vec<usize>>);
 
 impl Requests {
@@ -40,7 +45,8 @@ impl Requests {
             let lines = text.lines().filter_map(|line| line.split_once(':'));
             let lists = lines.filter(|(label, _)| label.trim() == "pmc").map(|(_, list)| list);
             for name in lists.flat_map(str::split_whitespace) {
-                passes.entry(name.to_ascii_uppercase()).or_default().push(pass);
+                let asking = passes.entry(request_key(name)).or_default();
+                asking.extend((asking.last() != Some(&pass)).then_some(pass));
             }
         }
         Ok(Self(passes))
@@ -50,7 +56,7 @@ impl Requests {
     /// passes asked for goes with a neighbour; one that none did keeps a pass apart from these.
     pub fn assign(&self, columns: &mut [Column]) -> bool {
         let asked: Vec<&[usize]> = (columns.iter())
-            .map(|column| self.0.get(&column.name.to_ascii_uppercase()).map_or(&[][..], |p| p))
+            .map(|column| self.0.get(&request_key(&column.name)).map_or(&[][..], |p| p))
             .collect();
         let unused = asked.iter().copied().flatten().max().map_or(0, |last| last + 1);
         let groups: Vec<_> = columns.iter().map(|column| column.pass).collect();

@@ -53,19 +53,20 @@ impl Profile {
         start: impl FnMut() -> Result<S, E>,
         visit: impl FnMut(&mut S, Dispatch<'_>) -> Result<(), E>,
     ) -> Result<(S, Vec<String>), E> {
-        self.fold_files(&self.files, start, visit)
+        self.fold_files(&self.files, false, start, visit)
     }
 
     pub(super) fn fold_files<S, E: From<ImportError>>(
         &self,
         files: &[PathBuf],
+        wants_resources: bool,
         mut start: impl FnMut() -> Result<S, E>,
         mut visit: impl FnMut(&mut S, Dispatch<'_>) -> Result<(), E>,
     ) -> Result<(S, Vec<String>), E> {
         let mut sorted = false;
         loop {
             let mut shared = Shared::default();
-            shared.agents = self.agents()?;
+            (shared.agents, shared.wants_resources) = (self.agents()?, wants_resources);
             let mut passes = self.open(files, sorted, &mut shared)?;
             let (mut state, mut is_empty, mut is_backward) = (start()?, true, false);
             join::run(&mut passes, sorted, &mut shared, &mut |dispatch| {

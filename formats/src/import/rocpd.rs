@@ -156,8 +156,9 @@ fn real(row: &Row<'_>, column: &str) -> f64 {
 
 fn agent(row: &Row<'_>) -> Option<Agent> {
     let described = || serde_json::from_slice(row.get_ref("extdata").ok()?.as_bytes().ok()?).ok();
-    let named = || Agent::new(&[("name".into(), row.get("name").ok()?)]);
-    described().as_ref().and_then(Agent::from_json).or_else(named)
+    let mut properties: serde_json::Map<_, _> = described().unwrap_or_default();
+    properties.entry("name").or_insert(row.get::<_, String>("name").ok().into());
+    Agent::from_json(&properties.into())
 }
 
 fn launch(row: &Row<'_>, [vgprs, accum_vgprs, sgprs]: [f64; 3]) -> rusqlite::Result<Launch> {

@@ -1,5 +1,7 @@
 //! Rows of separated text, below whatever a spreadsheet has put above the header.
 
+use super::ahead::Rows;
+use super::bounded::{RowBytes, Unzipped};
 use super::number::{self, Number};
 use super::{Cause, ImportError, Result};
 use csv::{ByteRecord, ReaderBuilder};
@@ -17,7 +19,7 @@ const SEPARATORS: [u8; 3] = *b",;\t";
 /// A text file, perhaps compressed, whose start has been read.
 pub struct Text {
     pub head: Vec<u8>,
-    rest: Box<dyn Read>,
+    rest: Box<dyn Read + Send>,
 }
 
 impl Text {
@@ -28,8 +30,8 @@ impl Text {
 
     fn read(path: &Path) -> io::Result<Self> {
         let mut file = BufReader::new(File::open(path)?);
-        let bytes: Box<dyn Read> = if file.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
-            Box::new(flate2::bufread::MultiGzDecoder::new(file))
+        let bytes: Box<dyn Read + Send> = if file.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
+            Box::new(Unzipped::new(file))
         } else {
             Box::new(file)
         };
@@ -41,7 +43,7 @@ impl Text {
     }
 
     /// Everything from byte `start` on.
-    pub fn reader(self, start: usize) -> Box<dyn Read> {
+    pub fn reader(self, start: usize) -> Box<dyn Read + Send> {
         let mut head = Cursor::new(self.head);
         head.set_position(start as u64);
         Box::new(head.chain(self.rest))
@@ -88,7 +90,7 @@ pub struct Table {
     /// Whether the reader has passed the end of a row's last line when it gives the row.
     takes_line_end: bool,
     header: ByteRecord,
-    reader: csv::Reader<Box<dyn Read>>,
+    rows: Rows,
     lines_above: u64,
 }
 
@@ -105,11 +107,11 @@ impl Table {
             decimal: Cell::new((separator == b',').then_some('.')),
             takes_line_end: false,
             header: ByteRecord::new(),
-            reader: builder.from_reader(text.reader(start)),
+            rows: Rows::new(builder.from_reader(RowBytes { text: text.reader(start), count: 0 })),
             lines_above,
         };
         table.read_row()?;
-        table.takes_line_end = table.reader.position().line() > 1;
+        table.takes_line_end = table.rows.line > 1;
         table.header = table.row.clone();
         table.names = (0..table.row.len()).map(|column| table.text(column)).collect();
         while table.names.pop_if(|name| name.is_empty()).is_some() {}
@@ -118,8 +120,7 @@ impl Table {
 
     #[inline]
     fn read_row(&mut self) -> Result<bool> {
-        let read = self.reader.read_byte_record(&mut self.row);
-        read.map_err(|error| Cause::Io(error.into()).at(&self.path))
+        self.rows.read(&mut self.row).map_err(|error| Cause::Io(error).at(&self.path))
     }
 
     /// Moves to the next row of data, if there is one.
@@ -160,18 +161,29 @@ impl Table {
         self.decimal.get() == Some('.')
     }
 
-    #[inline]
-    pub fn number(&self, column: usize) -> Result<Number> {
-        let cell = &self.row[column];
-        match number::plain(cell, self.point_is_decimal()) {
-            Some(whole) => Ok(Number::Whole(whole)),
-            None => number::parse(cell, &self.decimal)
-                .map_err(|problem| self.bad_number(column, problem)),
-        }
+    #[inline(always)]
+    pub fn plain(&self, column: usize) -> Option<u64> {
+        number::plain(&self.row[column], self.point_is_decimal())
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn number(&self, column: usize) -> Result<Number> {
+        self.plain(column).map_or_else(|| self.any_number(column), |whole| Ok(Number::Whole(whole)))
+    }
+
+    #[inline(never)]
+    fn any_number(&self, column: usize) -> Result<Number> {
+        let number = number::parse(&self.row[column], &self.decimal);
+        number.map_err(|problem| self.bad_number(column, problem))
+    }
+
+    #[inline(always)]
     pub fn whole(&self, column: usize) -> Result<u64> {
+        self.plain(column).map_or_else(|| self.any_whole(column), Ok)
+    }
+
+    #[inline(never)]
+    fn any_whole(&self, column: usize) -> Result<u64> {
         // A whole number has no fraction, so a doubtful mark parts its thousands.
         let grouped = |error| {
             let read = |mark| number::parse(&self.row[column], &Cell::new(Some(mark))).ok();
@@ -197,7 +209,7 @@ impl Table {
     }
 
     pub fn error(&self, cause: Cause) -> ImportError {
-        let last = self.reader.position().line() - u64::from(self.takes_line_end);
+        let last = self.rows.line - u64::from(self.takes_line_end);
         let line = self.row.position().map(|first| first.line().max(last) + self.lines_above);
         ImportError { line, ..cause.at(&self.path) }
     }

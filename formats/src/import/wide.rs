@@ -28,9 +28,11 @@ impl Wide {
         let mut counters = passes::counter_columns(&table.names);
         // A column of remarks is no counter.
         counters.retain(|&(cell, _)| {
-            !has_row || table.row[cell].first().is_some_and(u8::is_ascii_digit) || {
-                table.number(cell).is_ok() || table.names[cell].contains('_')
-            }
+            let block = table.names[cell].split_once('_').map(|(block, _)| block);
+            let is_named_as_counter =
+                block.is_some_and(|block| !block.contains(char::is_lowercase));
+            let starts_as_number = || table.row[cell].first().is_some_and(u8::is_ascii_digit);
+            !has_row || is_named_as_counter || starts_as_number() || table.number(cell).is_ok()
         });
         let (positions, mut list): (Vec<_>, Vec<_>) = counters.into_iter().unzip();
         let stretches = positions.chunk_by(|a, b| a + 1 == *b);
