@@ -7,6 +7,15 @@ use std::thread;
 /// Past this, threads only wait for the one that writes.
 const MOST_THREADS: usize = 16;
 
+fn most_threads() -> usize {
+    thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS)
+}
+
+/// How many jobs, with their text, are held at once.
+pub fn most_jobs() -> usize {
+    2 * most_threads()
+}
+
 /// Gives each of `jobs` to a worker made by `new_worker`, and the text that it made to `deliver`.
 ///
 /// The text of everything before the first failed job is delivered.
@@ -15,8 +24,7 @@ pub fn run<Job: Send, Worker: FnMut(Job, &mut Vec<u8>) -> Result<()>>(
     new_worker: impl Fn() -> Worker + Sync,
     mut deliver: impl FnMut(&[u8]) -> Result<()>,
 ) -> Result<()> {
-    let cores = thread::available_parallelism().map_or(1, usize::from);
-    let threads = cores.min(MOST_THREADS).min(jobs.size_hint().1.unwrap_or(usize::MAX)).max(1);
+    let threads = most_threads().min(jobs.size_hint().1.unwrap_or(usize::MAX)).max(1);
     thread::scope(|scope| {
         let spawn = |_| {
             let (job_sender, job_receiver) = sync_channel::<(Result<Job>, Vec<u8>)>(2);

@@ -81,7 +81,7 @@ fn a_dump_brings_its_definitions_and_takes_new_ones() {
 
 #[test]
 fn many_rows_from_one_block_come_once_and_in_order() {
-    let folder = demo(&["-m", "TA_TA_BUSY"]);
+    let folder = demo(&["-m", &format!("TA_TA_BUSY{}", " + 0".repeat(100))]);
     let rows = csv_rows(&stdout(&mut decode(&folder, &[])));
     let ids: Vec<u64> = rows.iter().map(|row| row[0].parse().unwrap()).collect();
     assert!(

@@ -17,12 +17,12 @@ use wavetally_formats::dump::{Block, BlockBuffer, Damage, Dump, Entry, FLUSH_BYT
 use wavetally_formats::rows::Rows;
 use wavetally_formats::text::for_terminal;
 
-/// Roughly the text of one job, which with the number of threads bounds the memory.
-const JOB_TEXT_BYTES: usize = 512 << 10;
+/// The text of all the jobs that are held, at worst.
+const TEXT_BYTES: usize = 16 << 20;
 const MOST_BLOCKS_IN_A_JOB: usize = 16;
 
-/// What an entry takes besides its buffer, at the least.
-const ENTRY_BYTES: usize = 56;
+/// What the entry of a dispatch takes besides its buffer.
+const ENTRY_BYTES: usize = 136;
 
 /// Smaller dumps are done before a bar could be read.
 const PROGRESS_FROM_BYTES: u64 = 64 << 20;
@@ -160,8 +160,9 @@ impl<'a> Decoding<'a> {
             entries * self.rows.bytes_per_dispatch(position, self.longest_kernel)
         });
         let text_per_block = text_per_block.max().unwrap_or_default().max(1);
-        let shares = text_per_block.div_ceil(JOB_TEXT_BYTES).min(FLUSH_BYTES / ENTRY_BYTES);
-        let per_job = (JOB_TEXT_BYTES / text_per_block).clamp(1, MOST_BLOCKS_IN_A_JOB);
+        let text_per_job = TEXT_BYTES / ordered::most_jobs();
+        let shares = text_per_block.div_ceil(text_per_job).min(FLUSH_BYTES / ENTRY_BYTES);
+        let per_job = (text_per_job / text_per_block).clamp(1, MOST_BLOCKS_IN_A_JOB);
         self.dump.runs().iter().flat_map(move |run| {
             run.blocks.chunks(per_job).flat_map(move |blocks| {
                 (0..shares).map(move |share| Job { run, blocks, share, shares })
