@@ -41,6 +41,8 @@ pub struct Fold {
     pub kind: FoldKind,
     /// A result and its position.
     alone: Vec<(u32, u32)>,
+    /// The first of two results at consecutive positions, and its position.
+    pairs: Vec<(u32, u32)>,
     /// Four or more results at consecutive positions, and the first of those.
     neighbours: Vec<(Run, u32)>,
     offsets: Vec<u32>,
@@ -48,7 +50,7 @@ pub struct Fold {
     wides: Vec<u32>,
     quads: Vec<u32>,
     singles: Vec<u32>,
-    /// All that is read, if each result takes just four neighbours.
+    /// All that is read, if each result takes just one item, or four neighbours.
     stretches: Option<Vec<Run>>,
     pub results: usize,
 }
@@ -64,37 +66,47 @@ impl Fold {
             singles.extend(rest);
         }
         let results = positions.len();
-        let stretches = (offsets.len() == LANES && quads.len() == 1).then(|| {
+        let is_dense = offsets.len() == 1 || (offsets.len() == LANES && quads.len() == 1);
+        let stretches = is_dense.then(|| {
             let items =
                 positions.iter().flat_map(|at| offsets.iter().map(move |offset| at + offset));
             Run::covering(&items.collect::<Vec<_>>())
         });
-        let (mut alone, mut neighbours, mut start) = (Vec::new(), Vec::new(), 0);
+        let (mut alone, mut pairs, mut neighbours) = (Vec::new(), Vec::new(), Vec::new());
+        let mut start = 0;
         for run in Run::covering(positions) {
             if (run.len as usize) < LANES {
-                alone.extend((start..start + run.len).zip(run.start..));
+                let paired = if singles.len() == offsets.len() { run.len & 2 } else { 0 };
+                pairs.extend((paired > 0).then_some((start, run.start)));
+                alone.extend((start + paired..start + run.len).zip(run.start + paired..));
             } else {
                 neighbours.push((Run { start, len: run.len }, run.start));
             }
             start += run.len;
         }
-        Self { kind, alone, neighbours, offsets, wides, quads, singles, stretches, results }
+        Self { kind, alone, pairs, neighbours, offsets, wides, quads, singles, stretches, results }
     }
 
     /// Fills `results`, and returns the union of [`Folder::bits`] over all that it read.
     #[inline(always)]
     pub fn run<F: Folder>(&self, folder: F, items: &[F::Item], results: &mut [f64]) -> u64 {
         if let Some(stretches) = &self.stretches {
-            let (mut seen, mut at) = (0, 0);
-            for stretch in stretches {
-                seen |= Self::consecutive(folder, &items[stretch.range()], &mut results[at..]);
-                at += stretch.len as usize / LANES;
-            }
-            return seen;
+            return match self.offsets.len() {
+                1 => consecutive::<F, 1>(folder, items, stretches, results, |[one]| one),
+                _ => consecutive(folder, items, stretches, results, merge_lanes::<F>),
+            };
         }
         let mut seen = Seen::default();
         for &(result, position) in &self.alone {
             results[result as usize] = self.one(folder, &items[position as usize..], &mut seen);
+        }
+        for &(result, position) in &self.pairs {
+            let mut seen_in_pair = [0; 2];
+            let pair =
+                fold_rows(folder, &items[position as usize..], &self.offsets, &mut seen_in_pair);
+            results[result as usize..][..2]
+                .copy_from_slice(&[F::finish(pair[0]), F::finish(pair[1])]);
+            seen.single |= seen_in_pair[0] | seen_in_pair[1];
         }
         for &(run, position) in &self.neighbours {
             let (items, results) = (&items[position as usize..], &mut results[run.range()]);
@@ -103,25 +115,14 @@ impl Fold {
         seen.lanes.into_iter().fold(seen.single, |all, lane| all | lane)
     }
 
-    /// For results that each come from the next `LANES` items, as sums over shader engines do.
-    #[inline(always)]
-    fn consecutive<F: Folder>(folder: F, items: &[F::Item], results: &mut [f64]) -> u64 {
-        let mut seen = 0;
-        for (result, quad) in results.iter_mut().zip(items.as_chunks::<LANES>().0) {
-            seen = quad.iter().fold(seen, |seen, &item| seen | folder.bits(item));
-            *result = F::finish(merge_lanes::<F>(quad.map(|item| folder.load(item))));
-        }
-        seen
-    }
-
     #[inline(always)]
     fn one<F: Folder>(&self, folder: F, items: &[F::Item], seen: &mut Seen) -> f64 {
         let mut state = F::EMPTY;
         if self.singles.len() < self.offsets.len() {
-            let mut lanes = fold_quads(folder, items, &self.quads, seen);
+            let mut lanes = fold_rows(folder, items, &self.quads, &mut seen.lanes);
             for &offset in &self.wides {
                 let wide = load_wide(folder, window::<_, WIDE>(items, offset), seen);
-                lanes = merge::<F>(lanes, merge_quads::<F>(wide));
+                lanes = merge::<F, _>(lanes, merge_quads::<F>(wide));
             }
             state = merge_lanes::<F>(lanes);
         }
@@ -155,7 +156,7 @@ impl Fold {
             for &offset in &self.offsets {
                 let loaded = load_wide(folder, window::<_, WIDE>(&items[done..], offset), seen);
                 for (quad, loaded) in quads.iter_mut().zip(loaded) {
-                    *quad = merge::<F>(*quad, loaded);
+                    *quad = merge::<F, _>(*quad, loaded);
                 }
             }
             for (result, &state) in wide.iter_mut().zip(quads.as_flattened()) {
@@ -166,13 +167,34 @@ impl Fold {
         while done < results.len() {
             // A last, partial group overlaps the one before it.
             let start = done.min(results.len() - LANES);
-            let lanes = fold_quads(folder, &items[start..], &self.offsets, seen);
+            let lanes = fold_rows(folder, &items[start..], &self.offsets, &mut seen.lanes);
             for (result, state) in results[start..][..LANES].iter_mut().zip(lanes) {
                 *result = F::finish(state);
             }
             done += LANES;
         }
     }
+}
+
+/// For results that each come from the next `N` items: conversions, and sums over shader engines.
+#[inline(always)]
+fn consecutive<F: Folder, const N: usize>(
+    folder: F,
+    items: &[F::Item],
+    stretches: &[Run],
+    results: &mut [f64],
+    merge: impl Fn([F::State; N]) -> F::State,
+) -> u64 {
+    let (mut seen, mut at) = (0, 0);
+    for stretch in stretches {
+        let groups = items[stretch.range()].as_chunks::<N>().0;
+        for (result, group) in results[at..].iter_mut().zip(groups) {
+            seen = group.iter().fold(seen, |seen, &item| seen | folder.bits(item));
+            *result = F::finish(merge(group.map(|item| folder.load(item))));
+        }
+        at += groups.len();
+    }
+    seen
 }
 
 #[derive(Default)]
@@ -182,10 +204,14 @@ struct Seen {
 }
 
 #[inline(always)]
-fn load<F: Folder>(folder: F, items: &[F::Item], seen: &mut Seen) -> [F::State; LANES] {
-    let mut lanes = [F::EMPTY; LANES];
-    for lane in 0..LANES {
-        seen.lanes[lane] |= folder.bits(items[lane]);
+fn load<F: Folder, const N: usize>(
+    folder: F,
+    items: &[F::Item],
+    seen: &mut [u64; N],
+) -> [F::State; N] {
+    let mut lanes = [F::EMPTY; N];
+    for lane in 0..N {
+        seen[lane] |= folder.bits(items[lane]);
         lanes[lane] = folder.load(items[lane]);
     }
     lanes
@@ -194,45 +220,48 @@ fn load<F: Folder>(folder: F, items: &[F::Item], seen: &mut Seen) -> [F::State; 
 #[inline(always)]
 fn load_wide<F: Folder>(folder: F, items: &[F::Item], seen: &mut Seen) -> [[F::State; LANES]; 4] {
     [
-        load(folder, items, seen),
-        load(folder, &items[LANES..], seen),
-        load(folder, &items[2 * LANES..], seen),
-        load(folder, &items[3 * LANES..], seen),
+        load(folder, items, &mut seen.lanes),
+        load(folder, &items[LANES..], &mut seen.lanes),
+        load(folder, &items[2 * LANES..], &mut seen.lanes),
+        load(folder, &items[3 * LANES..], &mut seen.lanes),
     ]
 }
 
 #[inline(always)]
-fn merge<F: Folder>(mut left: [F::State; LANES], right: [F::State; LANES]) -> [F::State; LANES] {
-    for lane in 0..LANES {
+fn merge<F: Folder, const N: usize>(
+    mut left: [F::State; N],
+    right: [F::State; N],
+) -> [F::State; N] {
+    for lane in 0..N {
         left[lane] = F::merge(left[lane], right[lane]);
     }
     left
 }
 
-/// Merges, lane by lane, the four items at each offset.
+/// Merges, lane by lane, the `N` items at each offset.
 #[inline(always)]
-fn fold_quads<F: Folder>(
+fn fold_rows<F: Folder, const N: usize>(
     folder: F,
     items: &[F::Item],
     offsets: &[u32],
-    seen: &mut Seen,
-) -> [F::State; LANES] {
-    let mut lanes = [F::EMPTY; LANES];
+    seen: &mut [u64; N],
+) -> [F::State; N] {
+    let mut lanes = [F::EMPTY; N];
     let (pairs, rest) = offsets.as_chunks();
     for &[first, second] in pairs {
-        let first = load(folder, window::<_, LANES>(items, first), seen);
-        let second = load(folder, window::<_, LANES>(items, second), seen);
-        lanes = merge::<F>(lanes, merge::<F>(first, second));
+        let first = load(folder, window::<_, N>(items, first), seen);
+        let second = load(folder, window::<_, N>(items, second), seen);
+        lanes = merge::<F, N>(lanes, merge::<F, N>(first, second));
     }
     for &offset in rest {
-        lanes = merge::<F>(lanes, load(folder, window::<_, LANES>(items, offset), seen));
+        lanes = merge::<F, N>(lanes, load(folder, window::<_, N>(items, offset), seen));
     }
     lanes
 }
 
 #[inline(always)]
 fn merge_quads<F: Folder>([a, b, c, d]: [[F::State; LANES]; 4]) -> [F::State; LANES] {
-    merge::<F>(merge::<F>(a, b), merge::<F>(c, d))
+    merge::<F, _>(merge::<F, _>(a, b), merge::<F, _>(c, d))
 }
 
 #[inline(always)]
