@@ -185,3 +185,23 @@ fn a_stream_becomes_time_series_up_to_its_first_loss_where_the_layout_is_known()
     stdout(&mut within(&unknown, "decode dump --export ."));
     assert_eq!(fs::read(unknown.path().join("stream_0.spm")).unwrap().len(), 3 * 960);
 }
+
+/// Never regenerate these files: users' dumps of that version cannot be.
+#[test]
+fn samples_streams_and_traces_of_format_1_still_decode() {
+    let folder = TempDir::new().unwrap();
+    let decode = |kind: &str, options: &str| {
+        let mut command = within(&folder, &format!("decode {options}"));
+        command.arg(format!("{}/tests/fixtures/format-1-{kind}.dump", env!("CARGO_MANIFEST_DIR")));
+        command
+    };
+    let (rows, notes) = rows_and_notes(decode("samples", "--hotspots"));
+    assert!(rows[0].starts_with("gemm|3:0x9001|ns::hot()+0x1||"), "{rows:?}");
+    assert!(rows[0].ends_with("hot.c:2|4|80.0|waitcnt=2;barrier_wait=1"), "{rows:?}");
+    assert!(rows.len() == 3 && notes.contains("12 samples were lost"));
+    let (rows, _) = rows_and_notes(decode("stream", "--stream"));
+    assert_eq!((rows.len(), &*rows[14]), (15, "2000|SQ_WAVES|SE=3|2128|0|0"));
+    stdout(&mut decode("trace", "--export ."));
+    let trace = fs::read(folder.path().join("0_shader_engine_0_4.att")).unwrap();
+    assert!(trace.into_iter().eq((0..300).map(|at: u32| (at % 251) as u8)));
+}
