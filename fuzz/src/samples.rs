@@ -12,7 +12,7 @@ pub fn samples(data: &[u8]) {
     decoder.bind(RingSlot(0), Ticket(1), &Dispatch::default());
     for method in [PcMethod::HostTrap, PcMethod::Stochastic] {
         let mut bins = PcBins::default();
-        decoder.decode(method, data).for_each(|sample| bins.add(&sample));
+        bins.extend(decoder.decode(method, data));
         let binned: u64 = bins.sorted().iter().map(|(_, bin)| bin.samples).sum();
         assert_eq!(binned + bins.invalid(), (data.len() / PC_RECORD_BYTES) as u64);
     }

@@ -37,7 +37,7 @@ fn main() {
         for method in [PcMethod::HostTrap, PcMethod::Stochastic] {
             let bin = || {
                 let mut bins = PcBins::default();
-                decoder.decode(method, black_box(&records)).for_each(|sample| bins.add(&sample));
+                bins.extend(decoder.decode(method, black_box(&records)));
                 black_box(bins);
             };
             let times = beside_in_rounds(7, bin, || black_box(&mut copy).copy_from_slice(&records));

@@ -69,7 +69,7 @@ fn every_field_of_a_record_is_decoded() {
     assert_eq!((samples[0].offset, decode("mi350x", PcMethod::Stochastic)[0].offset), (16, 8));
 
     let mut bins = PcBins::default();
-    samples.iter().for_each(|sample| bins.add(sample));
+    bins.extend(samples.iter().copied());
     let bin = PcBin { samples: 2, stalls: [0, 0, 1, 0, 0, 0, 0, 0, 0] };
     let address = PcAddress { kernel: Some(9), code_object: 5, offset: 16 };
     assert_eq!((bins.sorted(), bins.invalid()), (vec![(address, bin)], 2));

@@ -69,14 +69,32 @@ pub struct PcBins {
     invalid: u64,
 }
 
-impl PcBins {
-    /// Counts one sample.
+/// Samples are placed this many at a time and only then counted, so that their cache misses overlap.
+const BATCH: usize = 256;
+
+impl Extend<PcSample> for PcBins {
     #[inline]
-    pub fn add(&mut self, sample: &PcSample) {
-        if !sample.is_valid() {
-            self.invalid += 1;
-            return;
+    fn extend<I: IntoIterator<Item = PcSample>>(&mut self, samples: I) {
+        let (mut places, mut waiting) = ([0; BATCH], 0);
+        for sample in samples {
+            if !sample.is_valid() {
+                self.invalid += 1;
+                continue;
+            }
+            places[waiting] = self.place(&sample);
+            waiting = (waiting + 1) % BATCH;
+            if waiting == 0 {
+                self.count(&places);
+            }
         }
+        self.count(&places[..waiting]);
+    }
+}
+
+impl PcBins {
+    /// Which of all the counts a sample belongs to.
+    #[inline]
+    fn place(&mut self, sample: &PcSample) -> usize {
         let (kernel, offset) =
             (sample.dispatch.map(|(_, kernel)| kernel), sample.offset & !WORD_MASK);
         let first = PcAddress { kernel, code_object: sample.code_object, offset };
@@ -84,7 +102,12 @@ impl PcBins {
         let row = sample.snapshot.map_or(NOT_STALLED, |snapshot| {
             core::hint::select_unpredictable(snapshot.issued(), NOT_STALLED, snapshot.reason_bits())
         });
-        self.pages[position][row][(sample.offset & WORD_MASK) as usize / 4] += 1;
+        (position * (NOT_STALLED + 1) + row) * PAGE_WORDS + (sample.offset & WORD_MASK) as usize / 4
+    }
+
+    fn count(&mut self, places: &[usize]) {
+        let counts = self.pages.as_flattened_mut().as_flattened_mut();
+        places.iter().for_each(|&place| counts[place] += 1);
     }
 
     #[cold]

@@ -27,7 +27,7 @@ pub fn read(dump: &Dump, filter: SampleFilter<'_>, hotspots: &mut Hotspots) -> V
             let wanted = |ids: Option<(u64, u64)>| {
                 filter.dispatches.is_none_or(|all| ids.is_some_and(|(id, _)| all.contains(id)))
             };
-            samples.iter().filter(|s| wanted(s.dispatch)).for_each(|sample| bins.add(&sample));
+            bins.extend(samples.iter().filter(|sample| wanted(sample.dispatch)));
         }
         Ok::<_, Infallible>(())
     });
