@@ -3,6 +3,7 @@
 use super::bounded::RowBytes;
 use csv::ByteRecord;
 use std::io;
+use std::ops::Range;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
 
@@ -10,35 +11,92 @@ use std::thread;
 const ALONE_BYTES: u64 = 1 << 20;
 /// Roughly the memory of one batch of rows.
 const BATCH_BYTES: usize = 256 << 10;
-const BATCHES: usize = 4;
+const BATCHES: usize = 12;
 
 type Reader = csv::Reader<RowBytes>;
 
-/// Rows, each with the line that the reader had reached after it.
+/// The cells of one row.
+#[derive(Clone, Default)]
+pub struct Row {
+    bytes: Vec<u8>,
+    /// Where each cell starts, and then where the last one ends.
+    bounds: Vec<u32>,
+    /// The line on which it starts.
+    pub line: Option<u64>,
+}
+
+impl Row {
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.bounds.len().saturating_sub(1)
+    }
+
+    /// Its cells, end to end.
+    #[inline]
+    pub fn as_slice(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        self.bounds.windows(2).map(|cell| &self.bytes[cell[0] as usize..cell[1] as usize])
+    }
+}
+
+impl std::ops::Index<usize> for Row {
+    type Output = [u8];
+
+    #[inline]
+    fn index(&self, column: usize) -> &[u8] {
+        &self.bytes[self.bounds[column] as usize..self.bounds[column + 1] as usize]
+    }
+}
+
+impl PartialEq for Row {
+    fn eq(&self, other: &Self) -> bool {
+        self.bytes == other.bytes && self.bounds == other.bounds
+    }
+}
+
+/// Where a row lies in its batch, and the lines that the reader had reached before and after it.
+struct Entry {
+    bytes: Range<usize>,
+    bounds: Range<usize>,
+    lines: (Option<u64>, u64),
+}
+
+/// Rows end to end, since another core fetches one stretch of memory far sooner than many pieces.
 #[derive(Default)]
 struct Batch {
-    rows: Vec<(ByteRecord, u64)>,
-    /// How many of the rows are new.
-    filled: usize,
+    bytes: Vec<u8>,
+    bounds: Vec<u32>,
+    rows: Vec<Entry>,
     /// Set in the last batch.
     end: Option<io::Result<()>>,
 }
 
 impl Batch {
     fn fill(&mut self, reader: &mut Reader) {
-        let mut bytes = 0;
-        self.filled = 0;
-        while bytes < BATCH_BYTES {
-            self.rows.resize_with(self.rows.len().max(self.filled + 1), Default::default);
-            let (row, line) = &mut self.rows[self.filled];
-            match reader.read_byte_record(row) {
-                Ok(true) => *line = reader.position().line(),
+        self.bytes.clear();
+        self.bounds.clear();
+        self.rows.clear();
+        let mut record = ByteRecord::new();
+        while self.bytes.len() + size_of_val(&self.bounds[..]) < BATCH_BYTES {
+            match reader.read_byte_record(&mut record) {
+                Ok(true) => reader.get_mut().count = 0,
                 ended => return self.end = Some(ended.map(drop).map_err(io::Error::from)),
             }
-            bytes +=
-                size_of::<[usize; 16]>() + row.as_slice().len() + row.len() * size_of::<usize>();
-            self.filled += 1;
-            reader.get_mut().count = 0;
+            let (first_byte, first_bound) = (self.bytes.len(), self.bounds.len());
+            self.bytes.extend_from_slice(record.as_slice());
+            self.bounds.push(0);
+            // A row is far shorter than 4 GiB, or `RowBytes` would have refused it.
+            let end = |cell| record.range(cell).map_or(0, |range| range.end as u32);
+            self.bounds.extend((0..record.len()).map(end));
+            self.rows.push(Entry {
+                bytes: first_byte..self.bytes.len(),
+                bounds: first_bound..self.bounds.len(),
+                lines: (record.position().map(csv::Position::line), reader.position().line()),
+            });
         }
     }
 }
@@ -83,16 +141,18 @@ impl Rows {
 
     /// Replaces `row` with the next one, if there is one.
     #[inline]
-    pub fn read(&mut self, row: &mut ByteRecord) -> io::Result<bool> {
-        while self.taken == self.batch.filled {
+    pub fn read(&mut self, row: &mut Row) -> io::Result<bool> {
+        while self.taken == self.batch.rows.len() {
             if let Some(end) = &mut self.batch.end {
                 return std::mem::replace(end, Ok(())).map(|()| false);
             }
             self.next_batch()?;
         }
-        let (next, line) = &mut self.batch.rows[self.taken];
-        std::mem::swap(row, next);
-        (self.line, self.taken) = (*line, self.taken + 1);
+        let Entry { bytes, bounds, lines } = &self.batch.rows[self.taken];
+        self.batch.bytes[bytes.clone()].clone_into(&mut row.bytes);
+        self.batch.bounds[bounds.clone()].clone_into(&mut row.bounds);
+        (row.line, self.line) = *lines;
+        self.taken += 1;
         Ok(true)
     }
 

@@ -1,10 +1,10 @@
 //! Rows of separated text, below whatever a spreadsheet has put above the header.
 
-use super::ahead::Rows;
+use super::ahead::{Row, Rows};
 use super::bounded::{RowBytes, Unzipped};
 use super::number::{self, Number};
 use super::{Cause, ImportError, Result};
-use csv::{ByteRecord, ReaderBuilder};
+use csv::ReaderBuilder;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::cell::Cell;
 use std::fs::File;
@@ -84,12 +84,12 @@ pub fn unpadded(cell: &[u8]) -> &[u8] {
 pub struct Table {
     pub path: PathBuf,
     pub names: Vec<String>,
-    pub row: ByteRecord,
+    pub row: Row,
     /// Known from the start if commas part the cells.
     decimal: Cell<Option<char>>,
     /// Whether the reader has passed the end of a row's last line when it gives the row.
     takes_line_end: bool,
-    header: ByteRecord,
+    header: Row,
     rows: Rows,
     lines_above: u64,
 }
@@ -103,10 +103,10 @@ impl Table {
         let mut table = Self {
             path: path.into(),
             names: Vec::new(),
-            row: ByteRecord::new(),
+            row: Row::default(),
             decimal: Cell::new((separator == b',').then_some('.')),
             takes_line_end: false,
-            header: ByteRecord::new(),
+            header: Row::default(),
             rows: Rows::new(builder.from_reader(RowBytes { text: text.reader(start), count: 0 })),
             lines_above,
         };
@@ -210,7 +210,7 @@ impl Table {
 
     pub fn error(&self, cause: Cause) -> ImportError {
         let last = self.rows.line - u64::from(self.takes_line_end);
-        let line = self.row.position().map(|first| first.line().max(last) + self.lines_above);
+        let line = self.row.line.map(|first| first.max(last) + self.lines_above);
         ImportError { line, ..cause.at(&self.path) }
     }
 }
