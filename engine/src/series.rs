@@ -2,7 +2,9 @@
 
 use crate::expr::{Statistic, Syntax};
 use crate::resolve::graph::NodeId;
-use crate::{EvaluateError, Fault, Layout, Metric, MetricError, Program, Resolver, Scratch};
+use crate::{
+    EvaluateError, Fault, Layout, Metric, MetricError, Output, Program, Resolver, Scratch,
+};
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{string::String, vec, vec::Vec};
 
@@ -78,11 +80,11 @@ impl Resolver<'_> {
             tally.keeps_values |= matches!(statistic, Statistic::StdDev | Statistic::Quantile(_));
         }
         let metrics: Vec<_> = operands.keys().map(|&node| self.named("", node.into())).collect();
-        Ok(Round {
-            program: self.compile(&metrics, &Layout::default())?,
-            moments: vec![Moments::EMPTY; operands.len()],
-            tallies: operands.into_values().collect(),
-        })
+        let program = self.compile(&metrics, &Layout::default())?;
+        let starts: Vec<_> = program.outputs().iter().map(Output::start).collect();
+        let tallies: Vec<_> = operands.into_values().collect();
+        let keeping = (0..tallies.len()).filter(|&operand| tallies[operand].keeps_values).collect();
+        Ok(Round { program, moments: vec![Moments::EMPTY; starts.len()], starts, tallies, keeping })
     }
 
     /// The parameters that `roots` use, and those that the statistics among them use in turn.
@@ -159,20 +161,26 @@ impl Series {
 struct Round {
     /// Computes each operand for one dispatch.
     program: Program,
+    /// Where each operand lies among the program's numbers.
+    starts: Vec<usize>,
     moments: Vec<Moments>,
     tallies: Vec<Tally>,
+    /// The operands whose every value is kept.
+    keeping: Vec<usize>,
 }
 
 impl Round {
     fn add(&mut self, parameters: &[f64], scratch: &mut Scratch) -> Result<(), EvaluateError> {
-        let values = self.program.evaluate_with(&[], parameters, scratch)?;
-        let operands = self.moments.iter_mut().zip(&mut self.tallies);
-        for ((moments, tally), value) in operands.zip(values.scalars()) {
+        let numbers = self.program.evaluate_with(&[], parameters, scratch)?.numbers();
+        for (moments, &start) in self.moments.iter_mut().zip(&self.starts) {
+            if !numbers[start].is_nan() {
+                moments.add(numbers[start]);
+            }
+        }
+        for &operand in &self.keeping {
+            let value = numbers[self.starts[operand]];
             if !value.is_nan() {
-                moments.add(value);
-                if tally.keeps_values {
-                    tally.values.push(value);
-                }
+                self.tallies[operand].values.push(value);
             }
         }
         Ok(())

@@ -48,7 +48,9 @@ pub fn lower(
     lowering.read_buffer(&nodes);
     nodes.iter().for_each(|&node| lowering.compute(node));
     metrics.iter().for_each(|metric| lowering.output(metric));
-    Ok(lowering.program)
+    let mut program = lowering.program;
+    program.steps = program.steps.into_iter().flat_map(Step::split_by_operation).collect();
+    Ok(program)
 }
 
 impl Lowering<'_> {
@@ -155,6 +157,19 @@ impl Lowering<'_> {
             }
             Op::Binary(binary, operands) => {
                 Step::Vector { binary, operands: operands.map(|o| self.operand(o, shape)), len }
+            }
+            Op::Choose(operands) if len == 1 => {
+                let choice = operands.map(|operand| self.starts[&operand]);
+                // A step reads only what lies before it.
+                let first_result = |stretch: &Vec<_>| (self.program.numbers - stretch.len()) as u32;
+                let joins = matches!(self.program.steps.last(), Some(Step::Choices(stretch))
+                    if choice.iter().all(|&start| start < first_result(stretch)));
+                if let (true, Some(Step::Choices(stretch))) = (joins, self.program.steps.last_mut())
+                {
+                    stretch.push(choice);
+                    return self.place(node);
+                }
+                Step::Choices(vec![choice])
             }
             Op::Choose(operands) => {
                 Step::Choose { operands: operands.map(|operand| self.operand(operand, shape)), len }

@@ -13,10 +13,16 @@ pub struct Operand {
     pub repeated: bool,
 }
 
+const LONG_RUN: usize = 24;
+
 #[derive(Clone, Debug)]
 pub enum Step {
     /// A stretch of operations on single numbers.
     Scalars(Vec<(Binary, u32, u32)>),
+    /// A long stretch of one operation on single numbers, which need not be chosen each time.
+    Alike(Binary, Vec<[u32; 2]>),
+    /// A stretch of conditionals on single numbers: the condition and the two values.
+    Choices(Vec<[u32; 3]>),
     Vector {
         binary: Binary,
         operands: [Operand; 2],
@@ -45,10 +51,20 @@ impl Step {
             run_scalars(operations, numbers, at);
             return at + operations.len();
         }
+        if let Self::Alike(binary, operands) = self {
+            binary.specialize(Alike { operands, numbers, first: at });
+            return at + operands.len();
+        }
         let (known, results) = numbers.split_at_mut(at);
         let results = &mut results[..self.results()];
         match self {
-            Self::Scalars(_) => {}
+            Self::Scalars(_) | Self::Alike(..) => {}
+            Self::Choices(choices) => {
+                for (result, operands) in results.iter_mut().zip(choices) {
+                    let [condition, then, otherwise] = operands.map(|at| known[at as usize]);
+                    *result = choose(condition, then, otherwise);
+                }
+            }
             &Self::Vector { binary, operands, .. } => {
                 binary.specialize(Zip { operands, known, results });
             }
@@ -75,10 +91,29 @@ impl Step {
         at + self.results()
     }
 
+    /// The same work, with long runs of one operation as steps of their own.
+    pub fn split_by_operation(self) -> Vec<Self> {
+        let Self::Scalars(operations) = &self else { return Vec::from([self]) };
+        let mut steps = Vec::new();
+        for run in operations.chunk_by(|a, b| a.0 == b.0) {
+            match steps.last_mut() {
+                _ if run.len() >= LONG_RUN => {
+                    steps
+                        .push(Self::Alike(run[0].0, run.iter().map(|&(_, a, b)| [a, b]).collect()));
+                }
+                Some(Self::Scalars(mixed)) => mixed.extend(run),
+                _ => steps.push(Self::Scalars(run.into())),
+            }
+        }
+        steps
+    }
+
     #[inline(always)]
     pub fn results(&self) -> usize {
         match self {
             Self::Scalars(operations) => operations.len(),
+            Self::Alike(_, operands) => operands.len(),
+            Self::Choices(choices) => choices.len(),
             Self::Vector { len, .. } | Self::Choose { len, .. } => *len,
             Self::Fold(fold) => fold.results,
             Self::Gather(positions) | Self::Populated { order: positions, .. } => positions.len(),
@@ -90,6 +125,23 @@ impl Step {
 pub fn run_scalars(operations: &[(Binary, u32, u32)], numbers: &mut [f64], first: usize) {
     for (at, &(binary, left, right)) in (first..).zip(operations) {
         numbers[at] = binary.apply(numbers[left as usize], numbers[right as usize]);
+    }
+}
+
+struct Alike<'a> {
+    operands: &'a [[u32; 2]],
+    numbers: &'a mut [f64],
+    first: usize,
+}
+
+impl Specialized for Alike<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run(self, operation: impl Fn(f64, f64) -> f64 + Copy) {
+        for (at, &[left, right]) in (self.first..).zip(self.operands) {
+            self.numbers[at] = operation(self.numbers[left as usize], self.numbers[right as usize]);
+        }
     }
 }
 

@@ -24,6 +24,10 @@ impl Output {
         &self.shape
     }
 
+    pub(crate) fn start(&self) -> usize {
+        self.range.start
+    }
+
     /// Whether its value is [`Value::Counts`].
     pub fn is_count(&self) -> bool {
         self.is_count
@@ -80,10 +84,10 @@ impl<'a> Values<'a> {
         self.outputs.iter().map(move |output| (output, values.of(output)))
     }
 
-    /// The first number of each metric, all of which are computed.
+    /// Every number that was computed. Each metric's start at its [`Output::start`].
     #[inline]
-    pub(crate) fn scalars(&self) -> impl Iterator<Item = f64> {
-        self.outputs.iter().map(|output| self.scratch.numbers[output.range.start])
+    pub(crate) fn numbers(&self) -> &'a [f64] {
+        &self.scratch.numbers
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! `wavetally report --panels`.
 
+mod worker;
 mod write;
 
 use super::inputs::InputArgs;
@@ -14,6 +15,7 @@ use wavetally_engine::Series;
 use wavetally_formats::import::{Gpu, Profile, Wanted};
 use wavetally_formats::text::for_terminal;
 use wavetally_metrics_db::load::panels::{Cell, Column, Machine, Panels, Per, Sheet};
+use worker::Worker;
 
 /// A cell with its value; NaN if it has none.
 struct Filled<'a> {
@@ -109,7 +111,8 @@ fn evaluate(
     let wanted: Vec<_> = names.iter().map(|name| wanted(Column::of(name))).collect();
     let filter = inputs.filter();
     let mut present = vec![false; names.len()];
-    let start = || anyhow::Ok((unused.take().map_or_else(|| sheet.series(), Ok)?, 0u64));
+    let start =
+        || anyhow::Ok((Worker::start(unused.take().map_or_else(|| sheet.series(), Ok)?)?, 0u64));
     let ((series, kept), notes) =
         profile.fold_named(&wanted, start, |(series, kept), dispatch, row| {
             if filter.keeps(&dispatch) {
@@ -117,7 +120,7 @@ fn evaluate(
                     .iter_mut()
                     .zip(row)
                     .for_each(|(present, value)| *present |= !value.is_nan());
-                series.push(row)?;
+                series.push(row);
                 *kept += 1;
             }
             Ok(())
