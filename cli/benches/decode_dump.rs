@@ -1,7 +1,7 @@
 //! `decode` on a cached dump of synthetic buffers, beside `decode --raw` on the same buffers, and
 //! its peak memory. `DUMP_GIB` sets the size, which is 1 by default.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -11,6 +11,7 @@ use wavetally_engine::{Options, Resolver};
 use wavetally_formats::dump::{DumpOptions, DumpWriter, Run};
 use wavetally_hal_mock::Model;
 use wavetally_metrics_db::{builtin, devices};
+use wavetally_tests::command::peak_memory;
 use wavetally_tests::timing::{beside_in_rounds, report};
 use wavetally_tests::wavetally;
 use wavetally_tests::workloads::synthetic_buffer;
@@ -41,19 +42,6 @@ fn write_dump(path: &Path, profile: &Arc<Profile>, block: &[u8], copies: usize) 
 
 fn quiet(command: &mut Command) -> &mut Command {
     command.stdout(Stdio::null()).stderr(Stdio::null())
-}
-
-/// The most that was resident, heap and all, in KiB.
-fn peak_memory(command: &mut Command) -> u64 {
-    let (mut child, mut peak) = (quiet(command).spawn().unwrap(), 0);
-    while child.try_wait().unwrap().is_none() {
-        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-        peak = line.map_or(peak, |line| line.trim_end_matches("kB").trim().parse().unwrap());
-        std::thread::sleep(std::time::Duration::from_millis(2));
-    }
-    assert!(child.wait().unwrap().success());
-    peak
 }
 
 fn main() {

@@ -1,6 +1,6 @@
 //! Runs the `wavetally` binary as a user would.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 /// The standard output of a command that must succeed.
 pub fn stdout(command: &mut Command) -> String {
@@ -15,6 +15,21 @@ pub fn failure(command: &mut Command, status: i32) -> String {
     let stderr = String::from_utf8(output.stderr).unwrap();
     assert_eq!(output.status.code(), Some(status), "{command:?}: {stderr}");
     stderr
+}
+
+/// Runs a command that must succeed, and returns the most KiB that it was seen to keep resident.
+pub fn peak_memory(command: &mut Command) -> u64 {
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut peak = 0;
+    while child.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id()));
+        let status = status.unwrap_or_default();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+        peak = line.map_or(peak, |line| line.trim_end_matches("kB").trim().parse().unwrap());
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    assert!(child.wait().unwrap().success(), "{command:?}");
+    peak
 }
 
 /// The rows of a CSV text, without its header.

@@ -8,6 +8,7 @@ pub mod corpus;
 pub mod faults;
 pub mod generate;
 pub mod plans;
+pub mod profiles;
 pub mod slow;
 pub mod timing;
 pub mod workloads;

@@ -140,6 +140,9 @@ fn batch(packet: &hsa::Packet) -> f64 {
 }
 
 fn main() {
+    if !emulator::has_rocr() {
+        return println!("interception: skipped, as ROCr is missing; run .ci/steps/40-rocr.sh");
+    }
     if !emulator::is_inside() {
         assert!(
             emulator::emulated("mi300x", std::env::current_exe().unwrap())

@@ -53,6 +53,10 @@ pub fn emulated(gpus: &str, program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+pub fn has_rocr() -> bool {
+    std::env::var_os("WAVETALLY_HSA_LIB").is_some() || source("target/rocr").exists()
+}
+
 pub fn is_inside() -> bool {
     std::env::var_os(INSIDE).is_some()
 }
