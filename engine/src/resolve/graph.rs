@@ -175,9 +175,23 @@ impl Graph {
 
     /// The numbers within `picked`, without the `dropped` dimensions, which have one index left.
     pub fn select(&mut self, operand: NodeId, picked: &Shape, dropped: &[Dim]) -> Built {
+        self.with_populated([operand], |graph, [one]| match graph.op(one) {
+            // Selecting first leaves a fold of counts, which a later sum can still make exact.
+            Op::Fold(kind, counts) if graph.is_count(counts) => {
+                let narrow = |shape: Shape, &axis| shape.with_axis(axis);
+                let wider = picked.axes().iter().fold(graph.shape(counts).clone(), narrow);
+                let selected = graph.select_from(counts, &wider, dropped)?;
+                let shape = graph.shape_id(&picked.keeping(|dim| !dropped.contains(&dim)));
+                graph.intern(Op::Fold(kind, selected), shape)
+            }
+            _ => graph.select_from(one, picked, dropped),
+        })
+    }
+
+    fn select_from(&mut self, operand: NodeId, picked: &Shape, dropped: &[Dim]) -> Built {
         let shape = self.shape_id(&picked.keeping(|dim| !dropped.contains(&dim)));
         let picked = self.shape_id(picked);
-        self.with_populated([operand], |graph, [one]| graph.intern(Op::Select(one, picked), shape))
+        self.intern(Op::Select(operand, picked), shape)
     }
 
     pub fn reduce(&mut self, operand: NodeId, how: Reduction, over: impl Fn(Dim) -> bool) -> Built {
