@@ -52,7 +52,7 @@ impl PcBin {
 
 /// Instructions are counted in pages of this many 4-byte words. The table of pages stays in cache,
 /// and no branch waits for the count, which may not.
-const PAGE_WORDS: usize = 16;
+const PAGE_WORDS: usize = 64;
 const WORD_MASK: u64 = (PAGE_WORDS as u64 - 1) * 4;
 
 /// A row for each reason that a snapshot can give, and then this one.
@@ -113,7 +113,7 @@ impl PcBins {
     #[cold]
     fn add_page(&mut self, first: PcAddress) -> usize {
         self.positions.insert(first, self.pages.len());
-        self.pages.push(Page::default());
+        self.pages.push([[0; PAGE_WORDS]; NOT_STALLED + 1]);
         self.pages.len() - 1
     }
 
