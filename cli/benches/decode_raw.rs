@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use wavetally_engine::Options;
 use wavetally_tests::timing::{beside_in_rounds, report};
 use wavetally_tests::wavetally;
-use wavetally_tests::workloads::{Workload, synthetic_buffer};
+use wavetally_tests::workloads::{Workload, catalog_file, synthetic_buffer};
 
 const FILE_BYTES: usize = 1 << 30;
 
@@ -15,12 +15,11 @@ fn run(command: &mut Command) {
 
 /// Defines the workload's counters, whose names give their block and event.
 fn catalog(workload: &Workload) -> String {
-    let entries = workload.counters.iter().map(|name| {
+    let entry = |name: &String| {
         let (block, event) = name.rsplit_once('_').unwrap();
-        format!("{{name: {name}, definitions: [{{architectures: [gfx942], block: {block}, event: {event}}}]}}")
-    });
-    let entries = entries.collect::<Vec<_>>().join(", ");
-    format!("rocprofiler-sdk: {{counters-schema-version: 1, counters: [{entries}]}}")
+        (name.clone(), format!("block: {block}, event: {event}"))
+    };
+    catalog_file("gfx942", workload.counters.iter().map(entry))
 }
 
 fn main() {

@@ -6,6 +6,7 @@ use std::io::Write;
 use std::process::Command;
 use tempfile::TempDir;
 use wavetally_tests::command::{failure, stdout};
+use wavetally_tests::workloads::catalog_file;
 
 const CAPS: &str = "ulimit -v 1048576; ulimit -t 20; exec \"$0\" \"$@\"";
 
@@ -50,16 +51,6 @@ impl Folder {
 
 const DECODE: &str = "decode --raw raw.bin --device mi210 -c SQ_WAVES --format csv";
 
-fn catalog(definitions: impl Iterator<Item = (String, String)>) -> String {
-    let entry = |(name, rest)| {
-        format!("  - {{name: {name}, definitions: [{{architectures: [gfx90a], {rest}}}]}}\n")
-    };
-    format!(
-        "rocprofiler-sdk:\n  counters-schema-version: 1\n  counters:\n{}",
-        definitions.map(entry).collect::<String>()
-    )
-}
-
 /// A gzip file that holds `head`, then `body` until it has `mebibytes`.
 fn inflating(head: &str, body: &str, mebibytes: usize) -> Vec<u8> {
     let member = |text: &str| {
@@ -86,7 +77,7 @@ fn a_chain_that_doubles_does_not_blow_up() {
     let link = |i| (format!("M{i}"), format!("expression: (M{0}+M{0})/2", i - 1));
     let chain = (1..=3000).map(link).chain([("M0".into(), "expression: SQ_WAVES_sum".into())]);
     let folder = Folder::new();
-    folder.write("chain.yaml", catalog(chain));
+    folder.write("chain.yaml", catalog_file("gfx90a", chain));
     assert!(
         stdout(&mut folder.run(&format!("{DECODE} --catalog chain.yaml -m M3000")))
             .ends_with(",8\n")
@@ -157,7 +148,10 @@ fn plans_and_panels() {
     let counter = |i| (format!("C{i}"), format!("block: TCC, event: {i}"));
     let pair = |i| (format!("M{i}"), format!("expression: C{i}+C{}", (i * 7 + 1) % 5000));
     let folder = Folder::new();
-    folder.write("wide.yaml", catalog((0..5000).map(counter).chain((0..5000).map(pair))));
+    folder.write(
+        "wide.yaml",
+        catalog_file("gfx90a", (0..5000).map(counter).chain((0..5000).map(pair))),
+    );
     folder.refuses("plan --device mi210 --catalog wide.yaml --all", "more than 4096 events");
     let table = "{id: 1, header: {}, metric: {_: {a: '1'}, placeholder_range: {_: 4000000000}}}";
     folder

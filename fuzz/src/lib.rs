@@ -1,11 +1,15 @@
 //! One function for each fuzz target. Each takes any bytes, and panics only on a fault of ours.
 
+mod dumps;
 mod files;
+mod profiles;
 mod samples;
 mod structured;
 mod texts;
 
-pub use files::{catalog, dump, import, panels};
+pub use dumps::dump;
+pub use files::{catalog, panels};
+pub use profiles::{database, import};
 pub use samples::samples;
 pub use structured::{evaluate, plan, raw};
 pub use texts::{expression, request};

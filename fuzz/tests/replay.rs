@@ -21,4 +21,6 @@ macro_rules! replayed {
     )*};
 }
 
-replayed!(expression, evaluate, plan, raw, catalog, panels, request, dump, import, samples);
+replayed!(
+    expression, evaluate, plan, raw, catalog, panels, request, dump, import, database, samples
+);

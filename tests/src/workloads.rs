@@ -14,6 +14,15 @@ pub fn numbered_catalog(device: &Device) -> Catalog {
     catalog
 }
 
+/// A file in rocprofiler-sdk's schema, from names and the rest of their definitions.
+pub fn catalog_file(arch: &str, definitions: impl Iterator<Item = (String, String)>) -> String {
+    let entry = |(name, rest)| {
+        format!("  - {{name: {name}, definitions: [{{architectures: [{arch}], {rest}}}]}}\n")
+    };
+    let entries: String = definitions.map(entry).collect();
+    format!("rocprofiler-sdk:\n  counters-schema-version: 1\n  counters:\n{entries}")
+}
+
 /// Seeded counts below 2^32, as little-endian slots.
 pub fn synthetic_buffer(bytes: usize, seed: u64) -> Vec<u8> {
     let next = |state: &u64| Some(state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1));

@@ -3,6 +3,7 @@
 use crate::support::*;
 use serde_json::{Value, json};
 use std::io::Write;
+use wavetally_tests::profiles::{ROCPD_TABLES, agent};
 use wavetally_tests::{command, wavetally};
 
 #[test]
@@ -59,11 +60,6 @@ fn rocprofv2_rows_for_each_xcc_make_one_dispatch() {
     assert_eq!(answer.row("gpu_cycles")["dispatches"], "2");
 }
 
-fn agent() -> Value {
-    json!({"id": {"handle": 77}, "name": "gfx942", "logical_node_id": 2, "num_xcc": 8,
-        "cu_count": 304, "num_shader_banks": 32, "device_id": 29857, "caches": []})
-}
-
 /// The id and value of each record of one dispatch: 8 clocks, then 128 channels.
 fn instances() -> impl Iterator<Item = (u32, u32)> {
     (0..8).map(|xcc| (5, 1000 + xcc)).chain((0..128).map(|channel| (3, channel)))
@@ -109,19 +105,12 @@ fn rocpd_keeps_each_instance() {
     let path = folder.path().join("1_results.db");
     let counts: Vec<_> = instances().map(|(id, value)| format!("(40, {id}, {value}.0)")).collect();
     let script = format!(
-        "CREATE TABLE rocpd_info_agent_ab (id, logical_index, name, extdata);
+        "{ROCPD_TABLES}
          INSERT INTO rocpd_info_agent_ab VALUES (0, 0, 'Some CPU', '{{}}'), (6, 2, 'gfx942', '{}');
-         CREATE TABLE rocpd_info_pmc_ab (id, name);
          INSERT INTO rocpd_info_pmc_ab VALUES (5, 'GRBM_GUI_ACTIVE'), (3, 'TCC_HIT');
-         CREATE TABLE rocpd_info_kernel_symbol_ab (id, kernel_name, display_name);
          INSERT INTO rocpd_info_kernel_symbol_ab VALUES (4, 'k.kd', 'k');
-         CREATE TABLE rocpd_kernel_dispatch_ab (id, agent_id, kernel_id, dispatch_id, start, \"end\",
-             workgroup_size_x, workgroup_size_y, workgroup_size_z,
-             grid_size_x, grid_size_y, grid_size_z, event_id);
          INSERT INTO rocpd_kernel_dispatch_ab VALUES (1, 6, 4, 9, 100, 1000, 8, 8, 1, 64, 32, 2, 40);
-         CREATE TABLE rocpd_pmc_event_ab (event_id, pmc_id, value);
-         INSERT INTO rocpd_pmc_event_ab VALUES {};
-         CREATE VIEW rocpd_pmc_event AS SELECT * FROM rocpd_pmc_event_ab;",
+         INSERT INTO rocpd_pmc_event_ab (event_id, pmc_id, value) VALUES {};",
         agent(),
         counts.join(",")
     );
