@@ -185,14 +185,23 @@ fn consecutive<F: Folder, const N: usize>(
     results: &mut [f64],
     merge: impl Fn([F::State; N]) -> F::State,
 ) -> u64 {
-    let (mut seen, mut at) = (0, 0);
-    for stretch in stretches {
-        let groups = items[stretch.range()].as_chunks::<N>().0;
-        for (result, group) in results[at..].iter_mut().zip(groups) {
+    let (mut seen, mut rest) = (0, results);
+    let mut fill = |results: &mut [f64], groups: &[[F::Item; N]]| {
+        for (result, group) in results.iter_mut().zip(groups) {
             seen = group.iter().fold(seen, |seen, &item| seen | folder.bits(item));
             *result = F::finish(merge(group.map(|item| folder.load(item))));
         }
-        at += groups.len();
+    };
+    for stretch in stretches {
+        let groups = items[stretch.range()].as_chunks::<N>().0;
+        let results;
+        (results, rest) = rest.split_at_mut(groups.len());
+        // A conversion's stretches are so short that a loop of unknown length mostly sets itself up.
+        let wides = if N == 1 { groups.as_chunks::<WIDE>().0 } else { &[] };
+        for (results, &wide) in results.as_chunks_mut::<WIDE>().0.iter_mut().zip(wides) {
+            fill(results, &wide);
+        }
+        fill(&mut results[WIDE * wides.len()..], &groups[WIDE * wides.len()..]);
     }
     seen
 }

@@ -189,7 +189,7 @@ impl Lowering<'_> {
         if size == 1 || size == shape.size() {
             return Operand { start: self.starts[&node], repeated: size == 1 };
         }
-        self.program.steps.push(Step::Gather(self.view(node).positions(shape)));
+        self.program.steps.push(Step::gather(self.view(node).positions(shape)));
         Operand { start: self.allocate(shape.size()), repeated: false }
     }
 

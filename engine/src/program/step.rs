@@ -35,6 +35,8 @@ pub enum Step {
     Fold(Box<Fold>),
     /// Copies the numbers at these positions.
     Gather(Vec<u32>),
+    /// Repeats the number at each of these positions so many times.
+    Repeat(Vec<u32>, usize),
     /// Copies a counter, making undefined the first `empty` zeros met in `order`.
     Populated {
         start: usize,
@@ -79,6 +81,13 @@ impl Step {
                     *result = known[position as usize];
                 }
             }
+            Self::Repeat(positions, times) => {
+                for (results, &position) in results.chunks_exact_mut(*times).zip(positions) {
+                    let (quads, rest) = results.as_chunks_mut();
+                    quads.fill([known[position as usize]; 4]);
+                    rest.fill(known[position as usize]);
+                }
+            }
             Self::Populated { start, order, empty } => {
                 let counts = &known[*start..][..results.len()];
                 results.copy_from_slice(counts);
@@ -89,6 +98,17 @@ impl Step {
             }
         }
         at + self.results()
+    }
+
+    /// Copies the numbers at `positions`, reading only once one that is spread over a dimension.
+    pub fn gather(positions: Vec<u32>) -> Self {
+        let repeats = || positions.chunk_by(|a, b| a == b);
+        match repeats().map(<[u32]>::len).max() {
+            Some(times @ 4..) if repeats().all(|same| same.len() == times) => {
+                Self::Repeat(repeats().map(|same| same[0]).collect(), times)
+            }
+            _ => Self::Gather(positions),
+        }
     }
 
     /// The same work, with long runs of one operation as steps of their own.
@@ -116,6 +136,7 @@ impl Step {
             Self::Choices(choices) => choices.len(),
             Self::Vector { len, .. } | Self::Choose { len, .. } => *len,
             Self::Fold(fold) => fold.results,
+            Self::Repeat(positions, times) => positions.len() * times,
             Self::Gather(positions) | Self::Populated { order: positions, .. } => positions.len(),
         }
     }
