@@ -223,6 +223,7 @@ pub extern "C" fn wt_pc_unload_code_object(
 }
 
 /// Ties samples to a dispatch that has begun, by the place of its packet, before that can run.
+/// Complete it with times on the system clock, which part it from a later dispatch in that place.
 #[unsafe(no_mangle)]
 pub extern "C" fn wt_pc_bind(
     collector: Option<&wt_collector>,

@@ -219,7 +219,7 @@ impl<H: Hal> Collector<H> {
         ticket: Ticket,
         timing: Timing,
     ) -> Result<Outcome<'_>, CollectError> {
-        let flight = self.land(ticket)?;
+        let flight = self.land(ticket, timing.end_ns.max(timing.start_ns))?;
         let header = flight.header(timing);
         let outcome = match flight.work {
             Work::Trace(buffer, _) => {
@@ -261,7 +261,7 @@ impl<H: Hal> Collector<H> {
 
     /// Takes back a launch of which no packet ran or ever will.
     pub fn cancel(&mut self, ticket: Ticket) -> Result<(), CollectError> {
-        if let Work::Trace(buffer, _) = self.land(ticket)?.work {
+        if let Work::Trace(buffer, _) = self.land(ticket, 0)?.work {
             self.release_trace(buffer);
         }
         Ok(())
@@ -275,11 +275,12 @@ impl<H: Hal> Collector<H> {
         flights.get(ticket.slot())?.as_ref().filter(|flight| flight.ticket == ticket)
     }
 
-    fn land(&mut self, ticket: Ticket) -> Result<Flight, CollectError> {
+    fn land(&mut self, ticket: Ticket, end_ns: u64) -> Result<Flight, CollectError> {
         let slot = ticket.slot();
         let flight = self.flights.get_mut(slot).and_then(|f| f.take_if(|f| f.ticket == ticket));
         let flight = flight.ok_or(CollectError::UnknownTicket)?;
         self.vacant.push(slot);
+        self.sampling.iter_mut().for_each(|sampling| sampling.note_end(ticket, end_ns));
         self.given_up -= usize::from(flight.given_up);
         self.counting -= usize::from(!flight.work.leases().is_empty());
         flight.work.leases().iter().for_each(|lease| self.profiles.give_back(lease));

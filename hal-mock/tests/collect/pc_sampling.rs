@@ -98,6 +98,46 @@ fn samples_keep_their_dispatch_across_ring_wrap_and_their_code_across_unloading(
 }
 
 #[test]
+fn a_running_kernel_keeps_its_samples_when_its_slot_is_reused() {
+    let mut collector = sampling(PcSettings { buffer_bytes: 8 << 20, ..host_trap() });
+    let tickets = [1, 2, 3].map(|id| {
+        let timed = Choice { measure: Measure::Time, user_data: 0 };
+        let ticket = collector.begin(&dispatch(id, id).0, timed).unwrap().ticket;
+        collector.bind_ring_slot(ticket, RingSlot::new(0x28, 4 * id, 4)).unwrap();
+        ticket
+    });
+    let flush = |collector: &mut Collector<Mock<Telltale>>, times: &[u64]| -> Vec<_> {
+        for time in times {
+            let mut record = record(BASE, 0, [0; 2]);
+            record[48..56].copy_from_slice(&time.to_le_bytes());
+            collector.hal_mut().planted.pc_records.extend(record);
+        }
+        let samples = collector.flush_pc_samples().unwrap().samples;
+        samples.iter().map(|sample| (sample.timestamp_ns, sample.dispatch.unwrap().0)).collect()
+    };
+    let ending = |end_ns| Timing { start_ns: 1, end_ns, observed_ns: 999 };
+
+    assert_eq!(flush(&mut collector, &[5; (1 << 16) + 2]), [(5, 1); 2]);
+    collector.complete(tickets[0], ending(100)).unwrap();
+    // The host is late: the second has ended too, and the third is running.
+    let settled = flush(&mut collector, &[100, 150, 250]);
+    assert_eq!((settled.len(), settled.last()), ((1 << 16) + 1, Some(&(100, 1))));
+    collector.complete(tickets[1], ending(200)).unwrap();
+    assert_eq!(flush(&mut collector, &[260]), [(150, 2), (250, 3), (260, 3)]);
+    collector.complete(tickets[2], ending(300)).unwrap();
+    collector.stop_pc_sampling().unwrap();
+    verify(collector);
+}
+
+#[test]
+fn a_bin_counts_past_a_byte() {
+    let at = |offset| PcSample { offset, ..PcSample::default() };
+    let mut bins = PcBins::default();
+    bins.extend([vec![at(4); 70_000], vec![at(8); 256]].concat());
+    assert!(bins.sorted().iter().map(|(_, bin)| bin.samples).eq([70_000, 256]));
+}
+
+#[test]
 fn delivery_waits_for_the_watermark_and_counts_what_is_lost() {
     let mut collector =
         sampling(PcSettings { buffer_bytes: 128, watermark: 3, capacity: 4, ..host_trap() });

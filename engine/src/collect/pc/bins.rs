@@ -58,7 +58,13 @@ const WORD_MASK: u64 = (PAGE_WORDS as u64 - 1) * 4;
 /// A row for each reason that a snapshot can give, and then this one.
 const NOT_STALLED: usize = 8;
 
-type Page = [[u64; PAGE_WORDS]; NOT_STALLED + 1];
+/// The low byte of each count, so that a large program's pages stay in cache too.
+type Page = [[u8; PAGE_WORDS]; NOT_STALLED + 1];
+
+#[inline]
+fn place(page: usize, row: usize, word: usize) -> usize {
+    (page * (NOT_STALLED + 1) + row) * PAGE_WORDS + word
+}
 
 /// A histogram, whose memory grows only with the number of distinct addresses.
 #[derive(Clone, Debug, Default)]
@@ -66,6 +72,8 @@ pub struct PcBins {
     /// By the address of their first word.
     positions: HashMap<PcAddress, usize>,
     pages: Vec<Page>,
+    /// The rest of each count that has outgrown its byte, by its place among all the counts.
+    carries: HashMap<usize, u64>,
     invalid: u64,
 }
 
@@ -102,12 +110,17 @@ impl PcBins {
         let row = sample.snapshot.map_or(NOT_STALLED, |snapshot| {
             core::hint::select_unpredictable(snapshot.issued(), NOT_STALLED, snapshot.reason_bits())
         });
-        (position * (NOT_STALLED + 1) + row) * PAGE_WORDS + (sample.offset & WORD_MASK) as usize / 4
+        place(position, row, (sample.offset & WORD_MASK) as usize / 4)
     }
 
     fn count(&mut self, places: &[usize]) {
         let counts = self.pages.as_flattened_mut().as_flattened_mut();
-        places.iter().for_each(|&place| counts[place] += 1);
+        for &place in places {
+            counts[place] = counts[place].wrapping_add(1);
+            if counts[place] == 0 {
+                *self.carries.entry(place).or_default() += 1 << u8::BITS;
+            }
+        }
     }
 
     #[cold]
@@ -126,7 +139,10 @@ impl PcBins {
     pub fn sorted(&self) -> Vec<(PcAddress, PcBin)> {
         let words = self.positions.iter().flat_map(|(&first, &position)| {
             (0..PAGE_WORDS).map(move |word| {
-                let counts = self.pages[position].each_ref().map(|row| row[word]);
+                let counts: [u64; NOT_STALLED + 1] = core::array::from_fn(|row| {
+                    let carry = self.carries.get(&place(position, row, word)).unwrap_or(&0);
+                    carry + u64::from(self.pages[position][row][word])
+                });
                 let mut bin = PcBin { samples: counts.iter().sum(), ..PcBin::default() };
                 bin.stalls[..NOT_STALLED].copy_from_slice(&counts[..NOT_STALLED]);
                 (PcAddress { offset: first.offset | (4 * word as u64), ..first }, bin)

@@ -33,6 +33,11 @@ impl RingSlot {
         let slot = write_index.checked_rem(ring_size).unwrap_or_default();
         Self((doorbell_id >> 3) << 32 & DOORBELL_MASK | slot & SLOT_MASK)
     }
+
+    #[inline]
+    pub(super) fn of(record: &[u8; PC_RECORD_BYTES]) -> Self {
+        Self(u64::from_le_bytes(record.as_chunks().0[7]) & (SLOT_MASK | DOORBELL_MASK))
+    }
 }
 
 /// Knows what addresses and ring slots stand for. A [`Collector`](crate::collect::Collector) keeps
@@ -69,8 +74,8 @@ impl PcDecoder {
         self.slots.insert(slot, (ticket, (dispatch.id, dispatch.kernel)));
     }
 
-    pub(super) fn is_bound(&self, slot: RingSlot) -> bool {
-        self.slots.contains_key(&slot)
+    pub(super) fn owner(&self, slot: RingSlot) -> Option<(Ticket, (u64, u64))> {
+        self.slots.get(&slot).copied()
     }
 
     pub(super) fn keep_bound(&mut self, keep: impl Fn(Ticket) -> bool) {
@@ -95,7 +100,7 @@ impl PcDecoder {
             if address.wrapping_sub(object.base) >= object.size {
                 object = self.object_at(address);
             }
-            let slot = RingSlot(long(56) & (SLOT_MASK | DOORBELL_MASK));
+            let slot = RingSlot::of(record);
             if slot != owner.0 {
                 owner = (slot, self.slots.get(&slot).map(|&(_, ids)| ids));
             }

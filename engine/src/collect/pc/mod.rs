@@ -2,6 +2,7 @@
 
 mod bins;
 mod decode;
+mod overlap;
 mod sample;
 mod service;
 mod settings;

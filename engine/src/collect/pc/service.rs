@@ -1,5 +1,6 @@
 //! Starts, drains and stops a device's sampler.
 
+use super::overlap::Overlaps;
 use super::{CodeObject, PcConfiguration, PcSample, PcSettings, RingSlot};
 use crate::collect::{CollectError, Collector, Hal, PcSampler, Service, Ticket};
 use alloc::vec::Vec;
@@ -10,7 +11,7 @@ const NOT_STARTED: CollectError = CollectError::NotStarted(SERVICE);
 /// Samples for delivery.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PcBatch {
-    /// In the order in which they came.
+    /// In the order in which they came, but for those of a ring slot that two dispatches share.
     pub samples: Vec<PcSample>,
     /// Samples dropped since the last batch. ROCr's share of this is a lower bound.
     pub lost: u64,
@@ -21,6 +22,22 @@ pub(in crate::collect) struct Sampling {
     settings: PcSettings,
     records: Vec<u8>,
     waiting: PcBatch,
+    overlaps: Overlaps,
+}
+
+impl Sampling {
+    /// A dispatch that never ran ends at 0.
+    pub fn note_end(&mut self, ticket: Ticket, end_ns: u64) {
+        self.overlaps.end(ticket, end_ns);
+    }
+}
+
+impl PcBatch {
+    fn add(&mut self, samples: impl ExactSizeIterator<Item = PcSample>, capacity: usize) {
+        let room = capacity.saturating_sub(self.samples.len());
+        self.lost = self.lost.saturating_add(samples.len().saturating_sub(room) as u64);
+        self.samples.extend(samples.take(room));
+    }
 }
 
 fn sampler(hal: &mut impl Hal) -> Result<&mut dyn PcSampler, CollectError> {
@@ -46,8 +63,8 @@ impl<H: Hal> Collector<H> {
         self.admit(SERVICE)?;
         settings.check(&self.pc_configurations()?)?;
         sampler(&mut self.hal)?.start(&settings).map_err(|error| SERVICE.refused(error))?;
-        self.sampling =
-            Some(Sampling { settings, records: Vec::new(), waiting: PcBatch::default() });
+        let (records, waiting, overlaps) = Default::default();
+        self.sampling = Some(Sampling { settings, records, waiting, overlaps });
         Ok(())
     }
 
@@ -64,18 +81,26 @@ impl<H: Hal> Collector<H> {
     }
 
     /// Ties the samples of a ring slot to a dispatch that has begun, before its packet can run.
-    /// If samples of the slot's last dispatch may be outstanding, they are flushed first.
+    /// If the slot's last dispatch has ended, its samples are flushed first. If not, it keeps those
+    /// up to its end, so complete it with times on the system clock.
     pub fn bind_ring_slot(&mut self, ticket: Ticket, slot: RingSlot) -> Result<(), CollectError> {
         let dispatch = *self.flying(ticket).ok_or(CollectError::UnknownTicket)?;
-        self.sampling.as_ref().ok_or(NOT_STARTED)?;
-        let flushed = if self.pc_decoder.is_bound(slot) { self.flush_sampler() } else { Ok(()) };
+        let sampling = self.sampling.as_mut().ok_or(NOT_STARTED)?;
+        let flushed = match self.pc_decoder.owner(slot) {
+            Some((earlier, ids)) if Self::find(&self.flights, earlier).is_some() => {
+                sampling.overlaps.add(slot, earlier, ids);
+                Ok(())
+            }
+            Some(_) => self.flush_sampler(),
+            None => Ok(()),
+        };
         self.pc_decoder.bind(slot, ticket, &dispatch);
         flushed
     }
 
     /// The samples that the backend has so far, once they reach the watermark.
     pub fn poll_pc_samples(&mut self) -> Result<Option<PcBatch>, CollectError> {
-        let sampling = self.decode_arrivals()?;
+        let sampling = self.decode_arrivals(false)?;
         let is_due = sampling.waiting.samples.len() >= sampling.settings.watermark.max(1);
         Ok(is_due.then(|| core::mem::take(&mut sampling.waiting)))
     }
@@ -83,14 +108,14 @@ impl<H: Hal> Collector<H> {
     /// Every sample taken so far.
     pub fn flush_pc_samples(&mut self) -> Result<PcBatch, CollectError> {
         self.flush_sampler()?;
-        Ok(core::mem::take(&mut self.decode_arrivals()?.waiting))
+        Ok(core::mem::take(&mut self.decode_arrivals(false)?.waiting))
     }
 
     /// Stops, and gives the last samples. After an error they are kept for another attempt.
     pub fn stop_pc_sampling(&mut self) -> Result<PcBatch, CollectError> {
         self.sampling.as_ref().ok_or(NOT_STARTED)?;
         sampler(&mut self.hal)?.stop()?;
-        let last = core::mem::take(&mut self.decode_arrivals()?.waiting);
+        let last = core::mem::take(&mut self.decode_arrivals(true)?.waiting);
         self.sampling = None;
         self.pc_decoder.keep_bound(|_| false);
         Ok(last)
@@ -100,23 +125,27 @@ impl<H: Hal> Collector<H> {
     fn flush_sampler(&mut self) -> Result<(), CollectError> {
         self.sampling.as_ref().ok_or(NOT_STARTED)?;
         let flushed = sampler(&mut self.hal)?.flush();
-        self.decode_arrivals()?;
+        let sampling = self.decode_arrivals(false)?;
         flushed?;
+        sampling.overlaps.forget_ended();
         let flights = &self.flights;
         self.pc_decoder.keep_bound(|ticket| Self::find(flights, ticket).is_some());
         Ok(())
     }
 
-    fn decode_arrivals(&mut self) -> Result<&mut Sampling, CollectError> {
+    fn decode_arrivals(&mut self, is_last: bool) -> Result<&mut Sampling, CollectError> {
         let sampling = self.sampling.as_mut().ok_or(NOT_STARTED)?;
-        let Sampling { settings, records, waiting } = sampling;
+        let Sampling { settings, records, waiting, overlaps } = sampling;
         records.clear();
-        let lost = sampler(&mut self.hal)?.take(records);
+        waiting.lost = waiting.lost.saturating_add(sampler(&mut self.hal)?.take(records));
         let samples = self.pc_decoder.decode(settings.method, records);
-        let room = settings.capacity.saturating_sub(waiting.samples.len());
-        let dropped = samples.len().saturating_sub(room) as u64;
-        waiting.lost = waiting.lost.saturating_add(lost).saturating_add(dropped);
-        waiting.samples.extend(samples.take(room));
+        if overlaps.is_empty() {
+            waiting.add(samples, settings.capacity);
+        } else {
+            let slots = records.as_chunks().0.iter().map(RingSlot::of);
+            waiting
+                .add(overlaps.settle(slots.zip(samples), is_last).into_iter(), settings.capacity);
+        }
         Ok(sampling)
     }
 }
