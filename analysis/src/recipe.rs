@@ -114,25 +114,6 @@ impl RecipeKey {
     pub fn new(request: &Request, counters: Vec<(Counter, Shape)>, given: Vec<String>) -> Self {
         Self { text: request.text.clone(), per: request.per, split: request.split, counters, given }
     }
-
-    /// The counters end to end, each in the order of its shape.
-    fn layout(&self) -> Result<Layout, PassError> {
-        let mut slots = 0;
-        let place = |(counter, shape): &(Counter, Shape)| {
-            let stride = |axis: &Axis| shape.keeping(|dim| dim > axis.dim()).size() as u32;
-            slots += shape.size();
-            Placement {
-                counter: counter.clone(),
-                shape: shape.clone(),
-                first_slot: (slots - shape.size()) as u32,
-                strides: shape.axes().iter().map(stride).collect(),
-                low_half_only: false,
-                follows_wrong_register: false,
-            }
-        };
-        let placements = self.counters.iter().map(place).collect();
-        Layout::from_parts(placements, slots)
-    }
 }
 
 impl Recipe {
@@ -160,7 +141,8 @@ impl Recipe {
         let (expression, properties) = formula(&model.catalog, &key.text, key.per);
         let metric = resolver.metric(&expression)?;
         // With too many slots for a layout, compiling says that the counters are missing.
-        let program = resolver.compile([&metric], &key.layout().unwrap_or_default())?;
+        let layout = Layout::dense(key.counters.iter().cloned()).unwrap_or_default();
+        let program = resolver.compile([&metric], &layout)?;
         // One slice may well take more than its share.
         let peak = properties.peak_value(&mut resolver).filter(|_| !key.split.slices(Dim::XCC));
         Ok(Self {

@@ -32,11 +32,7 @@ impl wt_catalog {
             )));
         }
         definition.description = description.lossy().into();
-        let mut catalog = self.catalog.clone();
-        catalog.overlay([definition]);
-        Resolver::new(&catalog, &self.device, Options::default()).metric(&name)?;
-        self.catalog = catalog;
-        Ok(())
+        Ok(self.catalog.define(definition, &self.device)?)
     }
 }
 

@@ -98,10 +98,7 @@ pub struct wt_counter_info {
 ffi::tagged!(wt_metric_info, wt_counter_info);
 
 pub(crate) fn id(catalog: &Catalog, name: &str) -> u16 {
-    let custom = || {
-        let position = catalog.definitions().iter().position(|found| found.name == name)?;
-        builtin::FIRST_CUSTOM_ID.checked_add(position.try_into().ok()?)
-    };
+    let custom = || builtin::FIRST_CUSTOM_ID.checked_add(catalog.position(name)?.try_into().ok()?);
     builtin::id(name).or_else(custom).unwrap_or(0)
 }
 

@@ -165,8 +165,7 @@ impl Reader<'_> {
         let mut resolver = Resolver::new(&catalog, device, Options::default());
         let asked = catalog.expand_presets(&self.metrics);
         let names = if asked.is_empty() { &stored.metrics } else { &asked };
-        let metrics: Vec<_> =
-            names.iter().map(|name| resolver.metric(name)).collect::<Result<_, _>>()?;
+        let metrics = resolver.metrics(names)?;
         Ok(Profile::with_layouts(&resolver, &metrics, stored.passes.clone())?)
     }
 

@@ -4,8 +4,8 @@ use crate::ffi::{self, array};
 use crate::status::{Failure, Outcome, wt_status};
 use std::ffi::c_void;
 use wavetally_engine::{
-    Coordinates, Counter, Dim, Layout, Metric, Options, Placement, Program, RecordIdLayout,
-    Resolver, SLOT_BYTES, Shape,
+    Coordinates, Dim, Layout, Metric, Options, Placement, Program, RecordIdLayout, Resolver,
+    SLOT_BYTES,
 };
 
 /// Counter records as rocprofiler-sdk delivers them.
@@ -44,43 +44,22 @@ impl Inputs {
         options: Options,
         totals: bool,
     ) -> Outcome<Self> {
-        let mut counters: Vec<Counter> = Vec::new();
-        for metric in metrics {
-            counters.extend(resolver.counters(metric)?);
-        }
+        let mut counters = resolver.counters_of_each(metrics)?.concat();
         counters.sort_unstable();
         counters.dedup_by_key(|counter| counter.event);
         let mut summing = Resolver::new(resolver.catalog(), resolver.device(), options);
-        let (mut placements, mut slots) = (Vec::new(), 0);
-        for counter in counters {
+        let layout = Layout::dense(counters.into_iter().map(|counter| {
             summing.declare_summed(counter.event, &Dim::all().collect::<Vec<_>>());
             let block = resolver.device().block(counter.event.block).filter(|_| !totals);
-            let shape = block.map(|block| block.shape.clone()).unwrap_or_default();
-            slots += placements.push_mut(dense(counter, shape, slots)).shape.size();
-        }
-        let layout = Layout::from_parts(placements, slots)?;
+            (counter, block.map(|block| block.shape.clone()).unwrap_or_default())
+        }))?;
         let program = if totals {
-            let metrics = metrics.iter().map(|metric| summing.metric(metric.name()));
-            let metrics: Vec<_> = metrics.collect::<Result<_, _>>()?;
+            let metrics = summing.metrics(metrics.iter().map(Metric::name))?;
             summing.compile(&metrics, &layout)?
         } else {
             resolver.compile(metrics, &layout)?
         };
         Ok(Self { layout, program })
-    }
-}
-
-fn dense(counter: Counter, shape: Shape, first_slot: usize) -> Placement {
-    let stride = |dim| shape.keeping(|other| other > dim).size() as u32;
-    let strides = shape.axes().iter().map(|axis| stride(axis.dim())).collect();
-    let first_slot = first_slot as u32;
-    Placement {
-        counter,
-        shape,
-        first_slot,
-        strides,
-        low_half_only: false,
-        follows_wrong_register: false,
     }
 }
 

@@ -8,7 +8,7 @@ use crate::status::{Failure, Outcome, wt_error, wt_status};
 use std::sync::Arc;
 use wavetally_engine::collect::Profile;
 use wavetally_engine::{
-    Coordinates, Counter, Metric, Options, PlanOptions, RecordIdLayout, Resolver, ZeroDivision,
+    Counter, Metric, Options, PlanOptions, RecordIdLayout, Resolver, ZeroDivision,
 };
 
 /// Metrics, planned and compiled for one kind of device. It never changes.
@@ -96,8 +96,7 @@ impl wt_profile {
     ) -> Outcome<Self> {
         let mut resolver = Resolver::new(&from.catalog, &from.device, options);
         let names = from.catalog.expand_presets(if asked.is_empty() { pass } else { asked });
-        let metrics: Vec<_> =
-            names.iter().map(|name| resolver.metric(name)).collect::<Result<_, _>>()?;
+        let metrics = resolver.metrics(&names)?;
         let (passes, lower_bound, optimal) = passes(&mut resolver, &metrics, pass)?;
         let profile = Profile::with_passes(&resolver, &metrics, passes)?;
         let inputs = Inputs::new(&resolver, &metrics, options, totals)?;
@@ -226,7 +225,7 @@ pub extern "C" fn wt_profile_get_coordinates(
         let out = fill(coordinates, "coordinates")?;
         let (metric, info) = item(&given(profile, "profile")?.metrics, metric, "metric")?;
         let absent = || Failure::no_such("position", position, metric.shape().size());
-        let at: Coordinates = metric.shape().coordinates().nth(position).ok_or_else(absent)?;
+        let at = metric.shape().coordinates_at(position).ok_or_else(absent)?;
         let mut indexes = at.iter().map(|(_, index)| index);
         *out = wt_coordinates {
             size: size_of::<wt_coordinates>(),

@@ -1,7 +1,7 @@
 //! The names that one architecture knows: hardware counters and the metrics derived from them.
 
 use crate::expr::{Reduction, Syntax};
-use crate::{Layout, Resolver};
+use crate::{Device, Layout, MetricError, Options, Resolver};
 use alloc::{borrow::Cow, format, string::String, vec::Vec};
 use hashbrown::{HashMap, HashSet};
 
@@ -204,6 +204,23 @@ impl Catalog {
         }
     }
 
+    /// Like [`overlay`](Self::overlay), but changes nothing unless it compiles on `device`.
+    pub fn define(&mut self, definition: Definition, device: &Device) -> Result<(), MetricError> {
+        let name = definition.name.clone();
+        let replaced = self.listed(&name).cloned();
+        self.overlay([definition]);
+        let checked = Resolver::new(self, device, Options::default()).metric(&name);
+        checked.map(drop).inspect_err(|_| match replaced {
+            Some(replaced) => self.insert(replaced),
+            None => _ = (self.positions.remove(&name), self.definitions.pop()),
+        })
+    }
+
+    /// Where an inserted name stands among the [`definitions`](Self::definitions).
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.positions.get(name).copied()
+    }
+
     /// The definition of `name`. Every counter also has `_sum`, `_avr`, `_min` and `_max` forms.
     pub fn get(&self, name: &str) -> Option<Cow<'_, Definition>> {
         if let Some(definition) = self.listed(name) {
@@ -265,7 +282,7 @@ impl Catalog {
     }
 
     fn listed(&self, name: &str) -> Option<&Definition> {
-        self.positions.get(name).map(|&position| &self.definitions[position])
+        self.position(name).map(|position| &self.definitions[position])
     }
 }
 

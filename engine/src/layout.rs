@@ -1,7 +1,7 @@
 //! Where each counter of a pass lies in aqlprofile's output buffer.
 
 use crate::registers::{Programmed, check_limits, programmed};
-use crate::{Block, Counter, Device, Dim, PassError, Shape, limits};
+use crate::{Axis, Block, Counter, Device, Dim, PassError, Shape, limits};
 use alloc::vec::Vec;
 
 /// Bytes in a slot, which holds one little-endian `u64`.
@@ -31,6 +31,12 @@ impl Placement {
             let indexes = self.shape.axes().iter().map(|axis| coordinates.get(axis.dim()));
             self.slot_at(indexes.map(Option::unwrap_or_default))
         })
+    }
+
+    /// The bits of each slot that hold its count.
+    #[inline]
+    pub fn mask(&self) -> u64 {
+        if self.low_half_only { u32::MAX.into() } else { u64::MAX }
     }
 
     fn slot_at(&self, indexes: impl Iterator<Item = u32>) -> usize {
@@ -97,7 +103,21 @@ impl Layout {
         Self::from_parts(placements.into_iter().map(|(_, placement)| placement).collect(), slots)
     }
 
-    /// A layout that was stored, or that describes values from elsewhere.
+    /// For counts from elsewhere: the counters end to end, each in the order of its shape.
+    pub fn dense(counters: impl IntoIterator<Item = (Counter, Shape)>) -> Result<Self, PassError> {
+        let mut slots = 0;
+        let place = |(counter, shape): (Counter, Shape)| {
+            let stride = |axis: &Axis| shape.keeping(|dim| dim > axis.dim()).size() as u32;
+            let (first_slot, strides) = (slots as u32, shape.axes().iter().map(stride).collect());
+            slots += shape.size();
+            let (low_half_only, follows_wrong_register) = (false, false);
+            Placement { counter, shape, first_slot, strides, low_half_only, follows_wrong_register }
+        };
+        let placements = counters.into_iter().map(place).collect();
+        Self::from_parts(placements, slots)
+    }
+
+    /// A layout that was stored.
     pub fn from_parts(placements: Vec<Placement>, slots: usize) -> Result<Self, PassError> {
         if slots > limits::BUFFER_SLOTS {
             return Err(PassError::TooLarge);

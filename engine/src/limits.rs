@@ -26,3 +26,9 @@ pub const PLANNED_SETS: usize = 10_000;
 
 /// Different events in one request to the planner.
 pub const PLANNED_EVENTS: usize = 4096;
+
+/// Counters of all the metrics in one request, each counted for every metric that needs it.
+pub const COUNTER_USES: usize = 1 << 20;
+
+/// Bytes in a demangled name.
+pub const DEMANGLED_BYTES: usize = 256 << 10;

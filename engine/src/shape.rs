@@ -192,16 +192,22 @@ impl Shape {
 
     /// The coordinates of each number, in storage order. A scalar's are empty.
     pub fn coordinates(&self) -> impl Iterator<Item = Coordinates> + '_ {
-        let axes = if self.is_scalar() { &[] } else { self.axes() };
-        (0..self.size()).map(move |mut position| {
-            let mut coordinates = Coordinates::default();
-            for axis in axes.iter().rev() {
-                let extent = axis.extent() as usize;
-                coordinates.0[usize::from(axis.dim.0)] = axis.labels().nth(position % extent);
-                position /= extent;
-            }
-            coordinates
-        })
+        (0..self.size()).map(|position| self.locate(position))
+    }
+
+    /// The coordinates of the number at this position, if there is one.
+    pub fn coordinates_at(&self, position: usize) -> Option<Coordinates> {
+        (position < self.size()).then(|| self.locate(position))
+    }
+
+    fn locate(&self, mut position: usize) -> Coordinates {
+        let mut coordinates = Coordinates::default();
+        for axis in if self.is_scalar() { &[] } else { self.axes() }.iter().rev() {
+            let extent = axis.extent() as usize;
+            coordinates.0[usize::from(axis.dim.0)] = axis.labels().nth(position % extent);
+            position /= extent;
+        }
+        coordinates
     }
 
     /// The same shape with one axis replaced by a narrower one.

@@ -97,8 +97,7 @@ impl Request {
             groups: self.groups.iter().map(positions).collect(),
             ..Default::default()
         };
-        let metrics: Vec<_> =
-            names.iter().map(|name| resolver.metric(name)).collect::<Result<_, _>>()?;
+        let metrics = resolver.metrics(&names)?;
         let passes =
             plan(resolver, &metrics, &options)?.passes.into_iter().map(|pass| pass.counters);
         Profile::with_passes(resolver, &metrics, passes)

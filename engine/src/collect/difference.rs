@@ -20,8 +20,7 @@ impl Differences {
         let slots = layout.buffer_bytes() / SLOT_BYTES;
         let mut masks = vec![0; slots];
         for placement in layout.placements() {
-            let mask = if placement.low_half_only { u32::MAX.into() } else { u64::MAX };
-            placement.slots().for_each(|slot| masks[slot] = mask);
+            placement.slots().for_each(|slot| masks[slot] = placement.mask());
         }
         let totals = vec![[0; SLOT_BYTES]; slots];
         Self { masks, previous: vec![0; slots], totals, flags: Flags::default() }

@@ -26,10 +26,9 @@ impl Joined {
         positions: Vec<usize>,
         layouts: &[&Layout],
     ) -> Result<Self, ProfileError> {
-        let mut wanted = BTreeSet::new();
-        for &position in &positions {
-            wanted.extend(resolver.counters(&metrics[position])?);
-        }
+        let split: Vec<_> = positions.iter().map(|&position| metrics[position].clone()).collect();
+        let mut wanted: BTreeSet<_> =
+            resolver.counters_of_each(&split)?.into_iter().flatten().collect();
         let (mut placements, mut parts, mut slots) = (Vec::new(), Vec::new(), 0);
         for layout in layouts {
             let before = placements.len();

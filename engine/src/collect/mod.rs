@@ -24,6 +24,7 @@ mod pc;
 mod profile;
 mod record;
 mod stream;
+mod symbol;
 mod tool;
 mod trace;
 
@@ -39,5 +40,6 @@ pub use pc::*;
 pub use profile::*;
 pub use record::*;
 pub use stream::*;
+pub use symbol::demangled;
 pub use tool::Tool;
 pub use trace::*;

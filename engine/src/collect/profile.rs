@@ -67,8 +67,7 @@ impl Profile {
         resolver: &mut Resolver<'_>,
         names: impl IntoIterator<Item = impl AsRef<str>>,
     ) -> Result<Self, ProfileError> {
-        let metrics = names.into_iter().map(|name| resolver.metric(name.as_ref()));
-        let metrics: Vec<_> = metrics.collect::<Result<_, _>>()?;
+        let metrics = resolver.metrics(names)?;
         let plan = plan(resolver, &metrics, &PlanOptions::default())?;
         Self::with_passes(resolver, &metrics, plan.passes.into_iter().map(|pass| pass.counters))
     }
@@ -96,8 +95,7 @@ impl Profile {
         }
         let layouts: Vec<_> = passes.iter().map(|(_, layout)| layout).collect();
         let (mut homes, mut split) = (vec![Vec::new(); passes.len()], Vec::new());
-        for (position, metric) in metrics.iter().enumerate() {
-            let needed = resolver.counters(metric)?;
+        for (position, needed) in resolver.counters_of_each(metrics)?.into_iter().enumerate() {
             let holds = |layout: &&Layout| needed.iter().all(|c| sound_place(layout, c).is_some());
             match layouts.iter().position(holds).or((layouts.len() == 1).then_some(0)) {
                 Some(pass) => homes[pass].push(position),

@@ -98,8 +98,8 @@ pub fn plan(
     metrics: &[Metric],
     options: &PlanOptions,
 ) -> Result<Plan, PlanError> {
-    let needs = metrics.iter().map(|metric| Ok((metric.name(), resolver.counters(metric)?)));
-    let needs: Vec<_> = needs.collect::<Result<_, MetricError>>()?;
+    let needs: Vec<_> =
+        metrics.iter().map(Metric::name).zip(resolver.counters_of_each(metrics)?).collect();
     plan_counters(resolver.device(), &needs, options)
 }
 

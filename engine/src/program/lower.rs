@@ -79,8 +79,8 @@ impl Lowering<'_> {
                 self.program.parameters.push(index);
                 self.place(node);
             } else if let Some(found) = graph.as_counter(node).and_then(|c| layout.placement(c)) {
-                let mask = if found.low_half_only { u32::MAX.into() } else { u64::MAX };
-                self.slots.insert(node, Slots { view: View::of_placement(found), mask });
+                self.slots
+                    .insert(node, Slots { view: View::of_placement(found), mask: found.mask() });
             } else if let Op::Select(operand, picked) = graph.op(node)
                 && let Some(&Slots { ref view, mask }) = self.slots.get(&operand)
             {

@@ -29,7 +29,7 @@ pub enum Fault {
     #[error("{0}")]
     BadDefinition(String),
     /// Metrics are defined by each other. The path starts and ends with the same name.
-    #[error("cyclic definition: {}; define one of them without the others", .0.join(" -> "))]
+    #[error("cyclic definition: {}; define one of them without the others", cycle(.0))]
     Cycle(Vec<String>),
     /// Neither operand's dimensions include the other's.
     #[error(
@@ -81,13 +81,25 @@ pub enum Fault {
     /// The metric was not made by this resolver.
     #[error("it was made by another resolver; compile it with that one")]
     ForeignMetric,
-    /// The work is past [`limits::OPERATIONS`] or [`limits::PROGRAM_VALUES`].
+    /// The work is past [`limits::OPERATIONS`], [`limits::PROGRAM_VALUES`] or
+    /// [`limits::COUNTER_USES`].
     #[error(
-        "the metrics need more than {} operations or {} values; ask for fewer at a time",
+        "the metrics need more than {} operations, {} values or {} uses of counters; ask for fewer \
+         at a time",
         limits::OPERATIONS,
-        limits::PROGRAM_VALUES
+        limits::PROGRAM_VALUES,
+        limits::COUNTER_USES
     )]
     TooLarge,
+}
+
+fn cycle(path: &[String]) -> String {
+    match path {
+        [first @ .., last] if first.len() > 40 => {
+            format!("{} -> ({} more) -> {last}", first[..40].join(" -> "), first.len() - 40)
+        }
+        _ => path.join(" -> "),
+    }
 }
 
 fn names(counters: &[Counter]) -> String {

@@ -128,6 +128,34 @@ impl Graph {
         found
     }
 
+    /// The indexes of the counters behind each root. A walk stops at the roots below it, so that a
+    /// chain of metrics is walked once.
+    pub fn counters_behind(&self, roots: &[NodeId]) -> Result<HashMap<NodeId, Vec<usize>>, Fault> {
+        let (mut known, mut uses) = (HashMap::<NodeId, Vec<usize>>::new(), 0);
+        let mut roots = roots.to_vec();
+        roots.sort_unstable();
+        for root in roots {
+            let (mut counters, mut unvisited, mut seen) = (Vec::new(), vec![root], HashSet::new());
+            while let Some(node) = unvisited.pop() {
+                match (known.get(&node), self.op(node)) {
+                    (Some(below), _) => counters.extend(below),
+                    (None, Op::Counter(index)) => counters.push(index),
+                    (None, op) => {
+                        unvisited.extend(op.operands().iter().filter(|&&o| seen.insert(o)))
+                    }
+                }
+            }
+            counters.sort_unstable();
+            counters.dedup();
+            uses += counters.len();
+            if uses > limits::COUNTER_USES {
+                return Err(Fault::TooLarge);
+            }
+            known.insert(root, counters);
+        }
+        Ok(known)
+    }
+
     pub fn constant(&mut self, value: f64) -> Built {
         self.intern(Op::Constant(value.to_bits()), SCALAR)
     }

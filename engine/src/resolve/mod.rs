@@ -22,6 +22,9 @@ use summed::Term;
 /// The name by which formulas get the time that their counts cover. It is always parameter 0.
 pub const DURATION_NS: &str = "duration_ns";
 
+/// Enough for a thousand slips in AMD's catalog.
+const SUGGESTION_WORK: usize = 1 << 21;
+
 /// What `x/0` gives.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ZeroDivision {
@@ -90,6 +93,8 @@ pub struct Resolver<'a> {
     /// The parameters that are statistics over dispatches.
     pub(crate) pending: HashMap<usize, Pending>,
     summed: HashMap<Event, Vec<Dim>>,
+    /// How many more names may be weighed as what a misspelt one meant.
+    suggestion_work: usize,
     identity: Arc<()>,
 }
 
@@ -107,6 +112,7 @@ impl<'a> Resolver<'a> {
             parameter_names: vec![DURATION_NS.into()],
             pending: HashMap::new(),
             summed: HashMap::new(),
+            suggestion_work: SUGGESTION_WORK,
             identity: Arc::new(()),
         }
     }
@@ -142,6 +148,14 @@ impl<'a> Resolver<'a> {
         self.metric_in(text, Syntax::Native, "")
     }
 
+    /// Checks each of these, in order.
+    pub fn metrics(
+        &mut self,
+        texts: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Vec<Metric>, MetricError> {
+        texts.into_iter().map(|text| self.metric(text.as_ref())).collect()
+    }
+
     pub(crate) fn metric_in(
         &mut self,
         text: &str,
@@ -171,11 +185,23 @@ impl<'a> Resolver<'a> {
 
     /// The counters that `metric` is computed from, ordered by block and event.
     pub fn counters(&self, metric: &Metric) -> Result<Vec<Counter>, MetricError> {
-        let nodes = self.graph.reachable([self.own(metric)?.node]);
-        let mut counters: Vec<_> =
-            nodes.into_iter().filter_map(|node| self.graph.as_counter(node).cloned()).collect();
-        counters.sort_unstable();
-        Ok(counters)
+        Ok(self.counters_of_each(core::slice::from_ref(metric))?.swap_remove(0))
+    }
+
+    /// The same for many metrics, in time that does not grow with how deeply they use each other.
+    pub fn counters_of_each(&self, metrics: &[Metric]) -> Result<Vec<Vec<Counter>>, MetricError> {
+        let nodes = metrics.iter().map(|metric| Ok(self.own(metric)?.node));
+        let nodes: Vec<_> = nodes.collect::<Result<_, MetricError>>()?;
+        let behind = self.graph.counters_behind(&nodes).map_err(|fault| {
+            MetricError::of_request(fault, metrics.last().map_or("", |metric| &metric.name))
+        })?;
+        let listed = |node| {
+            let counters = behind[node].iter().map(|&index| self.graph.counters[index].clone());
+            let mut counters: Vec<_> = counters.collect();
+            counters.sort_unstable();
+            counters
+        };
+        Ok(nodes.iter().map(listed).collect())
     }
 
     /// Whether `metric` is computed from the named parameter.

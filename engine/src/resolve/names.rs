@@ -174,6 +174,7 @@ impl Resolver<'_> {
         let constants = self.device.constants.keys().map(|name| Cow::Borrowed(&**name));
         let parameters = self.parameter_names.iter().map(|name| Cow::Borrowed(name.as_str()));
         let known = self.catalog.names().chain(constants).chain(parameters);
+        let known = known.take(self.suggestion_work).inspect(|_| self.suggestion_work -= 1);
         Err(Fault::UnknownName {
             name: name.into(),
             arch: self.device.arch.clone(),

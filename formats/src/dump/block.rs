@@ -6,14 +6,20 @@ use super::fields::Take;
 const PLAIN: u32 = 0;
 const LZ4: u32 = 1;
 
-/// Makes `payload` hold `entries`.
-pub fn pack(payload: &mut Vec<u8>, run: u32, entries: &[u8], compress: bool) {
-    let packed = compress.then(|| lz4_flex::block::compress(entries));
-    let packed = packed.filter(|packed| packed.len() < entries.len());
-    let prefix = [run, if packed.is_some() { LZ4 } else { PLAIN }, entries.len() as u32];
-    payload.clear();
-    payload.extend_from_slice(prefix.map(u32::to_le_bytes).as_flattened());
-    payload.extend_from_slice(packed.as_deref().unwrap_or(entries));
+/// The room that a block starts with, before its entries.
+pub const PREFIX: usize = 12;
+
+/// Turns `block` into its payload.
+pub fn pack(block: &mut Vec<u8>, run: u32, compress: bool) {
+    let bytes = block.len() - PREFIX;
+    let packed = compress.then(|| lz4_flex::block::compress(&block[PREFIX..]));
+    let packed = packed.filter(|packed| packed.len() < bytes);
+    let prefix = [run, if packed.is_some() { LZ4 } else { PLAIN }, bytes as u32];
+    block[..PREFIX].copy_from_slice(prefix.map(u32::to_le_bytes).as_flattened());
+    if let Some(packed) = packed {
+        block.truncate(PREFIX);
+        block.extend(packed);
+    }
 }
 
 /// The entries of a payload that should belong to `run`.

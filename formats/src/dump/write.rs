@@ -3,7 +3,7 @@
 use super::container::{Channel, Container, HEAD};
 use super::description::{DeviceItem, Item, Message, ProfileItem, VERSION};
 use super::{DeviceId, Dump, DumpError, Run, block, entry};
-use std::collections::{HashMap, HashSet};
+use hashbrown::{HashMap, HashSet};
 use std::fs::{File, TryLockError};
 use std::io::{self, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -45,8 +45,8 @@ pub(super) struct State {
     run: u32,
     compress: bool,
     pub items: Vec<Item>,
+    /// The block that is being filled.
     pub entries: Vec<u8>,
-    payload: Vec<u8>,
     devices: u32,
     /// The bytes so far of each stream.
     pub streams: Vec<u64>,
@@ -66,16 +66,16 @@ impl State {
             self.container.write(Channel::Descriptions, &json)?;
             self.container.write(Channel::Descriptions, &json)?;
         }
-        if !self.entries.is_empty() {
-            block::pack(&mut self.payload, self.run, &self.entries, self.compress);
-            self.entries.clear();
-            self.container.write(Channel::Entries, &self.payload)?;
+        if self.entries.len() > block::PREFIX {
+            block::pack(&mut self.entries, self.run, self.compress);
+            self.container.write(Channel::Entries, &self.entries)?;
+            self.entries.truncate(block::PREFIX);
         }
         Ok(())
     }
 
     pub fn flush_if_full(&mut self) -> io::Result<()> {
-        if self.entries.len() >= FLUSH_BYTES { self.flush() } else { Ok(()) }
+        if self.entries.len() >= block::PREFIX + FLUSH_BYTES { self.flush() } else { Ok(()) }
     }
 
     fn profile_id(&mut self, device: DeviceId, profile: &Arc<Profile>) -> u32 {
@@ -121,8 +121,7 @@ impl DumpWriter {
             run: number,
             compress: options.compress,
             items: vec![run.into()],
-            entries: Vec::new(),
-            payload: Vec::new(),
+            entries: vec![0; block::PREFIX],
             devices: 0,
             streams: Vec::new(),
             kernels: HashSet::new(),

@@ -4,6 +4,7 @@ use super::gpu::Agent;
 use super::{Cause, Columns, Gpu, MAX_COLUMN_SETS, MAX_VALUES};
 use hashbrown::HashMap;
 use std::{fmt, path::Path};
+use wavetally_engine::collect::demangled;
 
 /// How a kernel was launched.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -216,8 +217,6 @@ impl Shared {
 
 /// One name for a kernel, however a tool has spelled it.
 fn kernel_name(spelling: &str) -> String {
-    let suffixes = [" [clone .kd]", " (.kd)", ".kd"];
-    let name = suffixes.iter().find_map(|suffix| spelling.strip_suffix(suffix)).unwrap_or(spelling);
-    let demangled = || cpp_demangle::Symbol::new(name).ok()?.demangle().ok();
-    name.starts_with("_Z").then(demangled).flatten().unwrap_or_else(|| name.into())
+    let bare = [" [clone .kd]", " (.kd)"].iter().find_map(|suffix| spelling.strip_suffix(suffix));
+    demangled(bare.unwrap_or(spelling))
 }

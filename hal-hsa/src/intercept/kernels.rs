@@ -6,7 +6,7 @@ use crate::sys::*;
 use crate::{Error, Gpu};
 use hashbrown::HashMap;
 use std::ffi::c_void;
-use wavetally_engine::collect::Kernel;
+use wavetally_engine::collect::{Kernel, demangled};
 
 struct Entry {
     executable: u64,
@@ -92,13 +92,6 @@ impl Kernels {
             Kernel { id, name, code_object, vgprs, agprs, sgprs }
         })
     }
-}
-
-fn demangled(symbol: &str) -> String {
-    let symbol = symbol.strip_suffix(".kd").unwrap_or(symbol);
-    // A plain name such as `f` would otherwise be read as a type.
-    let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
-    parsed.and_then(|parsed| parsed.demangle().ok()).unwrap_or_else(|| symbol.into())
 }
 
 fn descriptor(gpu: &Gpu, address: u64) -> Option<[u32; 16]> {

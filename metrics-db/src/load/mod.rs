@@ -44,7 +44,7 @@ pub struct LoadError {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Cause {
-    /// It cannot be read, or is not UTF-8.
+    /// It cannot be read, or is not Unicode text.
     #[error(transparent)]
     Io(#[from] std::io::Error),
     /// It is past [`FILE_BYTES`].
@@ -69,7 +69,7 @@ fn parse_file<T>(path: &Path, parse: impl Fn(&str) -> Result<T, Cause>) -> Resul
 
 fn read_text(path: &Path) -> Result<String, Cause> {
     let mut file = std::fs::File::open(path)?.take(FILE_BYTES + 1);
-    let text = std::io::read_to_string(&mut file);
+    let text = std::io::read_to_string(encoding_rs_io::DecodeReaderBytes::new(&mut file));
     if file.limit() == 0 {
         return Err(Cause::TooLarge);
     }

@@ -46,14 +46,13 @@ impl Wanted {
         let mut general: Vec<_> = loose.chain(groups).collect();
 
         let mut resolver = Resolver::new(&catalog, device, Options::default());
-        let mut counters = HashMap::new();
         for job in jobs.iter_mut().chain(&mut general) {
             job.metrics = catalog.expand_presets(&job.metrics);
-            for name in &job.metrics {
-                let metric = resolver.metric(name)?;
-                counters.insert(name.clone(), resolver.counters(&metric)?);
-            }
         }
+        let names = || jobs.iter().chain(&general).flat_map(|job| &job.metrics);
+        let metrics = resolver.metrics(names())?;
+        let mut counters: HashMap<_, _> =
+            names().cloned().zip(resolver.counters_of_each(&metrics)?).collect();
         if let Some(folder) = &args.panels {
             for (name, needed) in panel_rows(folder, &mut resolver)? {
                 general.push(job(vec![name.clone()], false));

@@ -3,6 +3,7 @@
 use addr2line::gimli::{self, EndianSlice, LittleEndian};
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol, SymbolKind};
+use wavetally_engine::collect::demangled;
 
 pub struct Symbols<'a> {
     /// The address in the file of the first byte that is loaded.
@@ -38,11 +39,8 @@ impl<'a> Symbols<'a> {
         let address = self.base.wrapping_add(offset);
         let before = &self.functions[..self.functions.partition_point(|f| f.0 <= address)];
         let function = before.last().filter(|(start, size, _)| address - start < *size);
-        let symbol = function.map(|(start, _, name)| {
-            let demangled = cpp_demangle::Symbol::new(name).ok().filter(|_| name.starts_with("_Z"));
-            let demangled = demangled.and_then(|symbol| symbol.demangle().ok());
-            format!("{}+{:#x}", demangled.as_deref().unwrap_or(name), address - start)
-        });
+        let symbol =
+            function.map(|(start, _, name)| format!("{}+{:#x}", demangled(name), address - start));
         let location = self.lines.as_ref().and_then(|lines| lines.find_location(address).ok()?);
         let source = location.and_then(|at| Some(format!("{}:{}", at.file?, at.line?)));
         (symbol.unwrap_or_default(), source.unwrap_or_default())
