@@ -3,7 +3,7 @@
 use crate::finish::Findings;
 use crate::plan::Plan;
 use crate::setup::{Basis, Setup};
-use crate::tally::{Group, Running};
+use crate::tally::Running;
 use crate::{Host, HostError, Kernel, Query, Report, Tally};
 use hashbrown::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -161,7 +161,8 @@ impl<'a> Analysis<'a> {
         let mut tally = Tally::default();
         for ((plan, _, gpu), (name, running)) in totals {
             let key = (name, self.query.by_gpu.then_some((rank, gpu)));
-            tally.add(key, Group::new(&reading.plans.list[plan], running));
+            let plan = &reading.plans.list[plan];
+            tally.add(key, &plan.setup, running.time, running.outcomes(plan));
         }
         Ok(Tally { warnings: reading.warnings(warnings), ..tally })
     }
@@ -170,7 +171,11 @@ impl<'a> Analysis<'a> {
     pub fn report(&self, tally: Tally) -> Result<Report, AnalysisError> {
         let (mut findings, mut kernels) = (Findings::default(), Vec::new());
         for ((name, gpu), groups) in &tally.groups {
-            kernels.extend(groups.iter().map(|g| Kernel { gpu: *gpu, ..findings.kernel(name, g) }));
+            for group in groups {
+                let kernel =
+                    findings.kernel(name, (&group.setup, group.time), group.outcomes(), true);
+                kernels.push(Kernel { gpu: *gpu, ..kernel });
+            }
         }
         if kernels.is_empty() {
             return Err(AnalysisError::NothingKept);
@@ -189,20 +194,29 @@ impl<'a> Analysis<'a> {
         mut start: impl FnMut() -> Result<S, E>,
         mut visit: impl FnMut(&mut S, Kernel) -> Result<(), E>,
     ) -> Result<(S, Report), E> {
-        let start = || Ok::<_, E>((start()?, Reading::new(), Findings::default()));
-        let (all, warnings) = profile.fold(start, |(state, reading, findings), whole| {
+        let start = || Ok::<_, E>((start()?, Reading::new(), Findings::default(), HashMap::new()));
+        let (all, warnings) = profile.fold(start, |(state, reading, findings, used), whole| {
             for dispatch in whole.launches() {
                 let Some(at) = reading.plan(self, dispatch)? else { continue };
                 let (plan, first) = (&mut reading.plans.list[at], dispatch.first());
-                let mut running = Running::new(plan);
+                let (running, last_timed) =
+                    used.entry(at).or_insert_with(|| (Running::new(plan), Vec::new()));
+                running.clear(plan);
                 running.add(plan, dispatch).map_err(AnalysisError::from)?;
-                let kernel = findings.kernel(dispatch.kernel(), &Group::new(plan, running));
+                // What there is to remark depends only on the plan, and on which records have times.
+                let timed = dispatch.records().iter().map(|record| record.duration().is_some());
+                let is_news = !timed.clone().eq(last_timed.iter().copied());
+                if is_news {
+                    *last_timed = timed.collect();
+                }
+                let (whole, outcomes) = ((&plan.setup, running.time), running.outcomes(plan));
+                let kernel = findings.kernel(dispatch.kernel(), whole, outcomes, is_news);
                 let (gpu, dispatch) = (Some((rank, first.gpu)), Some((first.id, first.launch)));
                 visit(state, Kernel { gpu, dispatch, ..kernel })?;
             }
             Ok(())
         })?;
-        let (state, reading, findings) = all;
+        let (state, reading, findings, _) = all;
         let report = Report { warnings: reading.warnings(warnings), ..Report::default() };
         Ok((state, findings.conclude(report)?))
     }

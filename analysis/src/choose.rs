@@ -5,7 +5,7 @@ use crate::inventory::{Given, Held, Inventory, Run};
 use crate::query::{Request, Split};
 use crate::recipe::{self, Recipe, RecipeKey};
 use crate::setup::Model;
-use hashbrown::HashSet;
+use crate::totals::Addends;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -40,22 +40,21 @@ pub enum Clock {
     Dispatch,
 }
 
-/// Adds one value of a record to one slot of a buffer.
-#[derive(Clone, Copy, Debug)]
-pub struct Gather {
-    pub slot: usize,
-    pub record: usize,
-    pub at: usize,
-    /// Set if no earlier one of its slice has this slot.
-    pub is_first: bool,
+/// The counters that keep their dimensions, and are not added up first.
+#[derive(Clone, Copy, PartialEq)]
+enum Keep {
+    None,
+    /// Enough for most metrics: the cycles are those of the busiest XCC, and all else is a sum.
+    Clocks,
+    All,
 }
 
 /// A recipe, and where a dispatch has its inputs.
 #[derive(Debug)]
 pub struct Binding {
     pub recipe: Arc<Recipe>,
-    /// How to fill the buffer for each slice; the whole GPU is one slice, with no coordinates.
-    pub slices: Vec<(Coordinates, Vec<Gather>)>,
+    /// What fills each slot of each slice; the whole GPU is one slice, with no coordinates.
+    pub slices: Vec<(Coordinates, Vec<Addends>)>,
     /// For each given column, its record and its values.
     pub given: Vec<(usize, Range<usize>)>,
     pub clock: Clock,
@@ -161,8 +160,8 @@ impl<'a> Chooser<'a> {
 
     fn best(&self, request: &Request, needs: &Needs) -> Result<Binding, Lack> {
         let (mut best, mut lack) = (None::<Binding>, None);
-        for keeps_dimensions in [false, true] {
-            let held = self.candidates(request.split, needs, keeps_dimensions)?;
+        for keep in [Keep::None, Keep::Clocks, Keep::All] {
+            let held = self.candidates(request.split, needs, keep != Keep::None)?;
             let named = |name| self.inventory.given.iter().filter(|g| g.name == name).collect();
             let given: Vec<Vec<_>> = needs.given.iter().map(String::as_str).map(named).collect();
             let first_held = held.iter().take(1).flatten().map(|held| held.run);
@@ -173,7 +172,7 @@ impl<'a> Chooser<'a> {
                 else {
                     continue;
                 };
-                match self.bind(request, needs, &held, &given, keeps_dimensions) {
+                match self.bind(request, needs, &held, &given, keep) {
                     Ok(found) if self.doubts(&found) == [false; 3] => return Ok(found),
                     Ok(found)
                         if best.as_ref().is_some_and(|b| self.doubts(b) <= self.doubts(&found)) => {
@@ -219,10 +218,15 @@ impl<'a> Chooser<'a> {
         needs: &Needs,
         held: &[&Held],
         given: &[&Given],
-        keeps_dimensions: bool,
+        keep: Keep,
     ) -> Result<Binding, Lack> {
         let split = request.split;
-        let kept = |held: &&Held| held.shape.keeping(|dim| keeps_dimensions && !split.slices(dim));
+        let kept = |held: &&Held| {
+            let is_clock =
+                self.model.device.block(held.counter.event.block).is_some_and(|b| b.counts_time);
+            let is_kept = keep == Keep::All || (keep == Keep::Clocks && is_clock);
+            held.shape.keeping(|dim| is_kept && !split.slices(dim))
+        };
         let shapes: Vec<_> = held.iter().map(kept).collect();
         let slices = slices(held, &shapes, split);
         if slices.is_empty() {
@@ -278,26 +282,25 @@ fn pick<'a, T>(
 }
 
 /// The slices in which every counter has values, and how to gather those into `shapes`.
-fn slices(held: &[&Held], shapes: &[Shape], split: Split) -> Vec<(Coordinates, Vec<Gather>)> {
+fn slices(held: &[&Held], shapes: &[Shape], split: Split) -> Vec<(Coordinates, Vec<Addends>)> {
     if held.is_empty() {
         return vec![Default::default()];
     }
-    let mut slices = BTreeMap::<Coordinates, (Vec<Gather>, Vec<usize>)>::new();
-    let (mut first_slot, mut filled) = (0, HashSet::new());
+    let mut slices = BTreeMap::<Coordinates, (Vec<Addends>, Vec<usize>)>::new();
+    let (mut first_slot, slots) = (0, shapes.iter().map(Shape::size).sum());
     for (input, (held, shape)) in held.iter().zip(shapes).enumerate() {
         for (place, at) in &held.values {
             let slice: Coordinates = place.iter().filter(|&(dim, _)| split.slices(dim)).collect();
             let offset = shape.axes().iter().fold(0, |offset, axis| {
                 offset * axis.extent() + place.get(axis.dim()).unwrap_or(0)
             });
-            let (gathers, inputs) = slices.entry(slice).or_default();
-            let slot = first_slot + offset as usize;
-            let is_first = filled.insert((slice, slot));
-            gathers.push(Gather { slot, record: held.run.record, at: *at, is_first });
+            let (addends, inputs) = slices.entry(slice).or_default();
+            addends.resize_with(slots, Addends::default);
+            addends[first_slot + offset as usize].push(held.run.record, *at);
             inputs.extend((inputs.last() != Some(&input)).then_some(input));
         }
         first_slot += shape.size();
     }
     let whole = slices.into_iter().filter(|(_, (_, inputs))| inputs.len() == held.len());
-    whole.map(|(place, (gathers, _))| (place, gathers)).collect()
+    whole.map(|(place, (addends, _))| (place, addends)).collect()
 }

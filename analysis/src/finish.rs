@@ -6,7 +6,7 @@ use crate::query::{Request, Role};
 use crate::recipe::{self, Recipe};
 use crate::setup::Setup;
 use crate::sum::{Spread, Sum};
-use crate::tally::{Group, Outcome};
+use crate::tally::{Outcome, Time};
 use crate::{AnalysisError, Cell, Flags, Kernel, Report, Shortfall};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -35,44 +35,55 @@ pub struct Findings {
 }
 
 impl Findings {
-    pub fn kernel(&mut self, name: &str, group: &Group) -> Kernel {
-        let blamed = self.blamed(name, group);
+    /// Unless `is_news`, the same remarks have been made of another kernel.
+    pub fn kernel<'a>(
+        &mut self,
+        name: &str,
+        (setup, time): (&Arc<Setup>, Time),
+        outcomes: impl Iterator<Item = Outcome<'a>> + Clone,
+        is_news: bool,
+    ) -> Kernel {
+        let (blamed, mut parts) = (self.blamed(name, outcomes.clone()), Vec::new());
         let mut kernel = Kernel {
             name: name.into(),
-            device: group.setup.describe(),
-            dispatches: group.time.dispatches,
-            duration_ns: group.time.duration_ns,
+            device: setup.description.clone(),
+            dispatches: time.dispatches,
+            duration_ns: time.duration_ns,
             ..Kernel::default()
         };
-        for outcome in group.outcomes.values() {
-            let Request { role, text, .. } = &outcome.request;
+        for outcome in outcomes {
+            let Request { role, text, .. } = outcome.request;
             let is_needless = *role == Role::Headline
                 && &**text == APPROXIMATE_BANDWIDTH
                 && kernel.cell("hbm_bandwidth").is_some();
             match role {
                 Role::Truth => {}
-                Role::Extra => kernel.extras.extend(cells(outcome, &blamed)),
+                Role::Extra => kernel.extras.extend(cells(outcome, &blamed, &mut parts)),
                 _ if is_needless => {}
                 _ => {
-                    let found = cells(outcome, &blamed);
-                    self.remark(outcome, &found, group);
-                    let is_missing = found.is_empty() && *role == Role::Asked;
-                    kernel
-                        .cells
-                        .extend(is_missing.then(|| missing(&outcome.request, &group.setup)));
-                    kernel.cells.extend(found);
+                    let before = kernel.cells.len();
+                    kernel.cells.extend(cells(outcome, &blamed, &mut parts));
+                    if is_news {
+                        self.remark(outcome, &kernel.cells[before..], setup, time);
+                    }
+                    let is_missing = kernel.cells.len() == before && *role == Role::Asked;
+                    kernel.cells.extend(is_missing.then(|| missing(outcome.request, setup)));
                 }
             }
         }
         kernel
     }
 
-    /// For each truth that some dispatch of the group breaks, the events that are to blame together.
-    fn blamed(&mut self, kernel: &str, group: &Group) -> Vec<Vec<Event>> {
+    /// For each truth that some dispatch of the kernel breaks, the events that are to blame together.
+    fn blamed<'a>(
+        &mut self,
+        kernel: &str,
+        outcomes: impl Iterator<Item = Outcome<'a>>,
+    ) -> Vec<Vec<Event>> {
         let mut blamed = Vec::new();
-        for Outcome { request, slices, .. } in group.outcomes.values() {
+        for Outcome { request, sums, .. } in outcomes {
             let Some(truth) = request.truth else { continue };
-            for sum in slices.values().flatten() {
+            for sum in sums {
                 let ratios = [sum.spreads[0].max, sum.spreads[0].min].into_iter();
                 let mut broken = ratios.filter(|r| !r.is_nan() && !truth.allowed.contains(r));
                 let Some(ratio) = broken.next() else { continue };
@@ -86,9 +97,9 @@ impl Findings {
         blamed
     }
 
-    fn remark(&mut self, outcome: &Outcome, found: &[Cell], group: &Group) {
-        let Request { role, text, split, .. } = &outcome.request;
-        let lack = outcome.lack.as_ref().filter(|_| found.is_empty());
+    fn remark(&mut self, outcome: Outcome<'_>, found: &[Cell], setup: &Arc<Setup>, time: Time) {
+        let Request { role, text, split, .. } = outcome.request;
+        let lack = outcome.lack.filter(|_| found.is_empty());
         if *role == Role::Asked {
             match lack {
                 Some(Lack::Faulty(e)) => {
@@ -99,13 +110,13 @@ impl Findings {
         }
         let is_optional = *role == Role::Column || (*role != Role::Asked && split.slices(Dim::XCC));
         let remark = match lack {
-            None if found.iter().all(|cell| cell.dispatches == group.time.dispatches) => return,
+            None if found.iter().all(|cell| cell.dispatches == time.dispatches) => return,
             None => "these cover only the dispatches that have all their inputs".into(),
             Some(_) if is_optional => return,
             Some(Lack::Faulty(_)) if *role != Role::Asked => return,
             Some(Lack::Faulty(error)) => error.fault().to_string(),
             Some(Lack::Counters { missing, needed }) => {
-                return self.want(&group.setup, text, [missing, needed]);
+                return self.want(setup, text, [missing, needed]);
             }
             Some(Lack::Dimensions) => "the profile has only totals, or only some instances, of \
                  the counters for these; collect them with `wavetally record`, or as rocprofv3's JSON"
@@ -167,10 +178,10 @@ fn shortfall(setup: &Setup, metrics: Uncollected) -> Shortfall {
 
 fn missing(request: &Request, setup: &Setup) -> Cell {
     let (_, properties) = recipe::formula(&setup.models[0].catalog, &request.text, request.per);
-    Cell { unit: (*properties.unit).into(), flags: Flags::MISSING, ..empty(request) }
+    Cell { flags: Flags::MISSING, ..empty(request, (*properties.unit).into()) }
 }
 
-fn empty(request: &Request) -> Cell {
+fn empty(request: &Request, unit: Arc<str>) -> Cell {
     Cell {
         metric: request.text.clone(),
         split: request.split,
@@ -179,46 +190,52 @@ fn empty(request: &Request) -> Cell {
         min: f64::NAN,
         max: f64::NAN,
         dispatches: 0,
-        unit: Arc::default(),
+        unit,
         percent_of_peak: None,
         flags: Flags::default(),
     }
 }
 
-fn cells(outcome: &Outcome, blamed: &[Vec<Event>]) -> Vec<Cell> {
-    let mut parts = BTreeMap::<Coordinates, Vec<_>>::new();
-    for (slice, sums) in &outcome.slices {
-        for sum in sums {
-            let numbers = sum.values().into_iter().zip(&sum.spreads);
-            for (within, (value, spread)) in sum.recipe.shape().coordinates().zip(numbers) {
-                let place = slice.iter().chain(within.iter()).collect();
-                parts.entry(place).or_default().push((sum, value, *spread));
-            }
+/// One number of one sum: where it lies, its pooled value and its spread.
+type Part<'a> = (Coordinates, &'a Sum, f64, Spread);
+
+/// `parts` is room to use again.
+fn cells<'a>(
+    outcome: Outcome<'a>,
+    blamed: &[Vec<Event>],
+    parts: &mut Vec<Part<'a>>,
+) -> impl Iterator<Item = Cell> {
+    parts.clear();
+    for sum in outcome.sums {
+        let numbers = sum.values().zip(&sum.spreads);
+        for (within, (value, spread)) in sum.recipe.shape().coordinates().zip(numbers) {
+            let is_scalar = sum.recipe.shape().is_scalar();
+            let place =
+                if is_scalar { sum.slice } else { sum.slice.iter().chain(within.iter()).collect() };
+            parts.push((place, sum, value, *spread));
         }
     }
-    let cell = |(coordinates, parts): (_, Vec<_>)| Cell {
-        coordinates,
-        ..pooled(&outcome.request, &parts, blamed)
-    };
-    parts.into_iter().map(cell).collect()
+    parts.sort_by_key(|part| part.0);
+    parts.chunk_by(|a, b| a.0 == b.0).map(move |parts| pooled(outcome.request, parts, blamed))
 }
 
 /// One value from that of each recipe. Only amounts pool exactly across recipes.
-fn pooled(request: &Request, parts: &[(&Sum, f64, Spread)], blamed: &[Vec<Event>]) -> Cell {
-    let (mut cell, mut spread) = (empty(request), Spread::EMPTY);
-    for (sum, _, own) in parts {
+fn pooled(request: &Request, parts: &[Part<'_>], blamed: &[Vec<Event>]) -> Cell {
+    let (coordinates, Sum { recipe, .. }, ..) = parts[0];
+    let mut cell = Cell { coordinates, ..empty(request, recipe.unit.clone()) };
+    let mut spread = Spread::EMPTY;
+    for (_, sum, _, own) in parts {
         let is_blamed = blamed.iter().any(|all| all.iter().all(|&event| sum.recipe.uses(event)));
         cell.flags |= sum.flags() | Flags::IMPOSSIBLE.when(is_blamed);
         cell.dispatches += sum.dispatches();
         spread.merge(*own);
     }
-    let recipe = &parts[0].0.recipe;
     cell.value = match parts {
-        [(_, only, _)] => *only,
-        _ if recipe.properties.adds_over_time => parts.iter().map(|part| part.1).sum(),
+        [(_, _, only, _)] => *only,
+        _ if recipe.properties.adds_over_time => parts.iter().map(|part| part.2).sum(),
         _ => {
             cell.flags |= Flags::ESTIMATED;
-            let weighted = parts.iter().map(|(sum, value, _)| value * sum.dispatches() as f64);
+            let weighted = parts.iter().map(|(_, sum, value, _)| value * sum.dispatches() as f64);
             weighted.sum::<f64>() / cell.dispatches as f64
         }
     };
@@ -226,7 +243,7 @@ fn pooled(request: &Request, parts: &[(&Sum, f64, Spread)], blamed: &[Vec<Event>
     let is_impossible = [cell.value, spread.min, spread.max].map(|v| is_out_of_range(recipe, v));
     cell.flags |= Flags::IMPOSSIBLE.when(is_impossible.contains(&true));
     cell.percent_of_peak = recipe.peak.map(|peak| 100.0 * cell.value / peak);
-    Cell { min: spread.min, max: spread.max, unit: recipe.unit.clone(), ..cell }
+    Cell { min: spread.min, max: spread.max, ..cell }
 }
 
 fn is_out_of_range(recipe: &Recipe, value: f64) -> bool {

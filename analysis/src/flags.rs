@@ -45,6 +45,7 @@ impl ops::BitOrAssign for Flags {
 impl fmt::Display for Flags {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let set = (0..).zip(Self::NAMES).filter(|(bit, _)| self.contains(Self(1 << bit)));
-        f.pad(&set.map(|(_, name)| name).collect::<Vec<_>>().join(";"))
+        let separators = std::iter::once("").chain(std::iter::repeat(";"));
+        set.zip(separators).try_for_each(|((_, name), before)| write!(f, "{before}{name}"))
     }
 }

@@ -22,6 +22,7 @@ mod report;
 mod setup;
 mod sum;
 mod tally;
+mod totals;
 mod truths;
 
 pub use analysis::{Analysis, AnalysisError};

@@ -7,6 +7,7 @@ use crate::limit::HEADLINES;
 use crate::query::{Query, Request, Role, Split};
 use crate::setup::{Model, Setup};
 use crate::sum::Bench;
+use crate::totals::Totals;
 use crate::truths::TRUTHS;
 use std::sync::Arc;
 use wavetally_engine::{Catalog, DURATION_NS, Dim};
@@ -17,8 +18,9 @@ const FEW_COLUMNS: usize = 24;
 
 pub struct Plan {
     pub setup: Arc<Setup>,
-    pub bound: Vec<(Request, Binding, Bench)>,
-    pub lacking: Vec<(Request, Lack)>,
+    /// In the order of their keys.
+    pub metrics: Vec<(Request, Result<Bench, Lack>)>,
+    pub totals: Totals,
     pub channels: Channels,
 }
 
@@ -40,18 +42,14 @@ impl Plan {
         let archs: Vec<_> = models.iter().map(|(model, _)| &*model.device.arch).collect();
         let mut requests = shown(query, &setup, &model.catalog, inventory);
         requests.extend(hidden(query, &archs));
-        let (mut bound, mut lacking) = (Vec::new(), Vec::new());
-        for request in requests {
-            match agreed(choosers.iter_mut().map(|chooser| chooser.choose(&request)).collect()) {
-                Ok(binding) => {
-                    let bench = Bench::new(&binding);
-                    bound.push((request, binding, bench));
-                }
-                Err(lack) => lacking.push((request, lack)),
-            }
-        }
+        let mut totals = Totals::default();
+        let bind = |request| {
+            let ways = choosers.iter_mut().map(|chooser| chooser.choose(&request)).collect();
+            (request, agreed(ways, records).map(|binding| Bench::new(binding, &mut totals)))
+        };
+        let metrics = requests.into_iter().map(bind).collect();
         let channels = setup.basis.device.as_ref().map(|_| Channels::new(inventory));
-        Self { setup: setup.clone(), bound, lacking, channels: channels.unwrap_or_default() }
+        Self { setup: setup.clone(), metrics, totals, channels: channels.unwrap_or_default() }
     }
 }
 
@@ -106,7 +104,7 @@ fn hidden(query: &Query, archs: &[&str]) -> impl Iterator<Item = Request> {
 }
 
 /// The first outcome, if every device that knows the metric would compute the same value.
-fn agreed(mut outcomes: Vec<Result<Binding, Lack>>) -> Result<Binding, Lack> {
+fn agreed(mut outcomes: Vec<Result<Binding, Lack>>, records: &[&Columns]) -> Result<Binding, Lack> {
     let is_faulty = |outcome: &Result<_, _>| matches!(outcome, Err(Lack::Faulty(_)));
     if !outcomes.iter().all(is_faulty) {
         outcomes.retain(|outcome| !is_faulty(outcome));
@@ -115,24 +113,29 @@ fn agreed(mut outcomes: Vec<Result<Binding, Lack>>) -> Result<Binding, Lack> {
         return outcomes.swap_remove(0);
     }
     let bindings: Result<Vec<_>, _> = outcomes.into_iter().collect();
-    let mut bindings = bindings.map_err(|_| Lack::Device)?;
-    let first = probe(&bindings[0]);
+    let mut totals = Totals::default();
+    let bindings = bindings.map_err(|_| Lack::Device)?.into_iter();
+    let mut benches: Vec<_> = bindings.map(|binding| Bench::new(binding, &mut totals)).collect();
+    // Made-up counts give different values if the formulas differ.
+    let made_up = |(record, columns): (usize, &&Columns)| -> Vec<_> {
+        (0..columns.width()).map(|at| (1000 + (record * 389 + at * 7919) % 1009) as f64).collect()
+    };
+    let counts: Vec<_> = records.iter().enumerate().map(made_up).collect();
+    totals.update(|record| &counts[record]);
+    let mut probes = benches.iter_mut().map(|bench| probe(bench, &totals, &counts));
+    let first = probes.next().unwrap_or_default();
     let is_close =
         |(a, b): (&f64, &f64)| (a - b).abs() <= 1e-9 * a.abs() || a.is_nan() && b.is_nan();
-    let agrees =
-        |other: Vec<f64>| other.len() == first.len() && first.iter().zip(&other).all(is_close);
-    match bindings[1..].iter().map(probe).all(agrees) {
-        true => Ok(bindings.swap_remove(0)),
+    match probes.all(|other| other.len() == first.len() && first.iter().zip(&other).all(is_close)) {
+        true => Ok(benches.swap_remove(0).binding),
         false => Err(Lack::Device),
     }
 }
 
-/// The values for made-up counts, which differ if the formulas do.
-fn probe(binding: &Binding) -> Vec<f64> {
-    let made_up = |record: usize, at: usize| (1000 + (record * 389 + at * 7919) % 1009) as f64;
-    let (mut bench, mut numbers) = (Bench::new(binding), Vec::new());
-    for (_, gathers) in &binding.slices {
-        if let Ok((values, _)) = bench.evaluate(binding, gathers, 977.0, made_up) {
+fn probe(bench: &mut Bench, totals: &Totals, counts: &[Vec<f64>]) -> Vec<f64> {
+    let mut numbers = Vec::new();
+    for slice in 0..bench.binding.slices.len() {
+        if let Ok((values, _)) = bench.evaluate(slice, totals, 977.0, |record| &counts[record]) {
             numbers.extend(values.iter().flat_map(|(_, value)| value.to_f64s()));
         }
     }

@@ -52,7 +52,8 @@ impl Filter {
         self.keeps_numbers(dispatch) && self.keeps_kernel(dispatch.kernel())
     }
 
-    pub(crate) fn keeps_kernel(&self, name: &str) -> bool {
+    /// Whether a kernel of this name counts.
+    pub fn keeps_kernel(&self, name: &str) -> bool {
         self.kernels.as_ref().is_none_or(|is_wanted| is_wanted(name))
     }
 
@@ -82,6 +83,13 @@ pub struct Query {
     pub device: Option<Device>,
     /// How to compute.
     pub options: Options,
+}
+
+impl Query {
+    /// Whether its kernels have the metrics that [`Kernel::limit`](crate::Kernel::limit) needs.
+    pub fn has_headlines(&self) -> bool {
+        self.metrics.is_empty() && self.split == Split::Whole
+    }
 }
 
 /// Why a metric is computed.

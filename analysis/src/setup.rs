@@ -106,6 +106,7 @@ impl Model {
 pub(crate) struct Setup {
     pub basis: Basis,
     pub models: Vec<Model>,
+    pub description: String,
 }
 
 impl Setup {
@@ -131,15 +132,12 @@ impl Setup {
         if models.is_empty() {
             return Err(failure.unwrap_or_else(|| "no device is known; give --device".into()));
         }
-        Ok(Self { basis, models })
-    }
-
-    pub fn describe(&self) -> String {
-        match &self.basis.device {
+        let description = match &basis.device {
             Some(device) => format!("{} with {} CUs", device.name, device.topology.compute_units),
-            None if self.basis.arch.is_empty() => "unknown GPU".into(),
-            None => format!("unknown {}", self.basis.arch),
-        }
+            None if basis.arch.is_empty() => "unknown GPU".into(),
+            None => format!("unknown {}", basis.arch),
+        };
+        Ok(Self { basis, models, description })
     }
 }
 

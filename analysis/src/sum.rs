@@ -1,14 +1,18 @@
 //! Evaluates a metric for one dispatch after another, and pools them.
 
 use crate::Flags;
-use crate::choose::{Binding, Clock, Gather};
+use crate::choose::{Binding, Clock};
 use crate::recipe::Recipe;
+use crate::totals::Totals;
 use std::sync::Arc;
-use wavetally_engine::{EvaluateError, Pool, SLOT_BYTES, Scratch, Value, Values};
+use wavetally_engine::{Coordinates, EvaluateError, Pool, SLOT_BYTES, Scratch, Value, Values};
 use wavetally_formats::import::Dispatch;
 
-/// The memory in which one binding is evaluated.
+/// A binding, and the memory in which it is evaluated.
 pub struct Bench {
+    pub binding: Binding,
+    /// For each slot of each slice, the position of its count among the totals.
+    inputs: Vec<usize>,
     slots: Vec<[u8; SLOT_BYTES]>,
     /// The duration, the dispatch count, and the given columns.
     parameters: Vec<f64>,
@@ -16,43 +20,42 @@ pub struct Bench {
 }
 
 impl Bench {
-    pub fn new(Binding { recipe, given, .. }: &Binding) -> Self {
+    pub fn new(binding: Binding, totals: &mut Totals) -> Self {
+        let (program, addends) =
+            (&binding.recipe.program, binding.slices.iter().flat_map(|it| &it.1));
         Self {
-            slots: vec![[0; SLOT_BYTES]; recipe.program.buffer_bytes() / SLOT_BYTES],
-            parameters: vec![1.0; 2 + given.len()],
-            scratch: recipe.program.scratch(),
+            inputs: addends.map(|addends| totals.position(addends)).collect(),
+            slots: vec![[0; SLOT_BYTES]; program.buffer_bytes() / SLOT_BYTES],
+            parameters: vec![1.0; 2 + binding.given.len()],
+            scratch: program.scratch(),
+            binding,
         }
     }
 
-    /// Evaluates one slice, with `value` giving the value at a position in a record. The flags are
-    /// for counts that are not whole numbers.
+    /// Whether it needs no value of any record.
+    pub fn is_of_time_alone(&self) -> bool {
+        self.inputs.is_empty() && self.binding.given.is_empty()
+    }
+
+    /// Evaluates the slice at this position. The flags are for counts that are not whole numbers.
     #[inline(always)]
-    pub fn evaluate<'a>(
+    pub fn evaluate<'a, 'v>(
         &'a mut self,
-        binding: &'a Binding,
-        gathers: &[Gather],
+        slice: usize,
+        totals: &Totals,
         duration: f64,
-        value: impl Fn(usize, usize) -> f64,
+        values_of: impl Fn(usize) -> &'v [f64],
     ) -> Result<(Values<'a>, Flags), EvaluateError> {
-        let mut flags = Flags::default();
-        for &Gather { slot, record, at, is_first } in gathers {
-            let real = value(record, at);
-            let mut count = real as u64;
-            if count.cast_signed() as f64 != real {
-                count = real.round() as u64;
-                flags |= Flags::IMPOSSIBLE.when(real < 0.0);
-                flags |= Flags::ESTIMATED.when(real.fract() != 0.0);
-            }
-            let slot = &mut self.slots[slot];
-            let before = if is_first { 0 } else { u64::from_le_bytes(*slot) };
-            *slot = before.saturating_add(count).to_le_bytes();
+        let (mut flags, inputs) = (Flags::default(), &self.inputs[slice * self.slots.len()..]);
+        for (slot, &input) in self.slots.iter_mut().zip(inputs) {
+            let (count, odd) = totals.counts[input];
+            (*slot, flags) = (count.to_le_bytes(), flags | odd);
         }
         self.parameters[0] = duration;
-        for (parameter, (record, positions)) in self.parameters[2..].iter_mut().zip(&binding.given)
-        {
-            *parameter = positions.clone().map(|at| value(*record, at)).sum();
+        for (parameter, (record, at)) in self.parameters[2..].iter_mut().zip(&self.binding.given) {
+            *parameter = values_of(*record)[at.clone()].iter().sum();
         }
-        let (program, buffer) = (&binding.recipe.program, self.slots.as_flattened());
+        let (program, buffer) = (&self.binding.recipe.program, self.slots.as_flattened());
         Ok((program.evaluate_with(buffer, &self.parameters, &mut self.scratch)?, flags))
     }
 }
@@ -88,6 +91,7 @@ impl Spread {
 /// One slice of one metric, over some dispatches.
 #[derive(Clone, Debug)]
 pub struct Sum {
+    pub slice: Coordinates,
     pub recipe: Arc<Recipe>,
     pub spreads: Vec<Spread>,
     pool: Pool,
@@ -96,30 +100,39 @@ pub struct Sum {
 }
 
 impl Sum {
-    pub fn new(binding: &Binding) -> Self {
-        let Binding { recipe, flags, is_averaged, .. } = binding;
-        let (pool, spreads) = (recipe.program.pool(), vec![Spread::EMPTY; recipe.shape().size()]);
-        Self { recipe: recipe.clone(), spreads, pool, flags: *flags, is_averaged: *is_averaged }
+    /// One for each slice.
+    pub fn all(binding: &Binding) -> impl Iterator<Item = Self> {
+        let &Binding { ref recipe, flags, is_averaged, .. } = binding;
+        binding.slices.iter().map(move |&(slice, _)| {
+            let (pool, spreads) =
+                (recipe.program.pool(), vec![Spread::EMPTY; recipe.shape().size()]);
+            Self { slice, recipe: recipe.clone(), spreads, pool, flags, is_averaged }
+        })
     }
 
-    /// Adds `dispatch`, unless it lacks a duration that is needed.
+    pub fn clear(&mut self, binding: &Binding) {
+        self.spreads.fill(Spread::EMPTY);
+        self.pool.clear();
+        self.flags = binding.flags;
+    }
+
+    /// Adds `dispatch`, whose `totals` are up to date, unless it lacks a duration that is needed.
     #[inline]
     pub fn add(
         &mut self,
-        binding: &Binding,
-        gathers: &[Gather],
-        dispatch: Dispatch<'_>,
         bench: &mut Bench,
+        slice: usize,
+        totals: &Totals,
+        dispatch: Dispatch<'_>,
     ) -> Result<(), EvaluateError> {
         let records = dispatch.records();
-        let duration = match binding.clock {
+        let duration = match bench.binding.clock {
             Clock::Unused => Some(0.0),
             Clock::Record(record) => records[record].duration(),
             Clock::Dispatch => dispatch.duration(),
         };
         let Some(duration) = duration else { return Ok(()) };
-        let value = |record: usize, at: usize| records[record].values[at];
-        let (values, flags) = bench.evaluate(binding, gathers, duration, value)?;
+        let (values, flags) = bench.evaluate(slice, totals, duration, |at| &records[at].values)?;
         self.flags |= flags;
         let spreads = self.spreads.iter_mut();
         match values.get(0) {
@@ -151,16 +164,17 @@ impl Sum {
     }
 
     /// The pooled value of each of its numbers.
-    pub fn values(&self) -> Vec<f64> {
-        let spreads = self.spreads.iter();
-        if self.is_averaged || self.dispatches() == 1 {
-            return spreads.map(|spread| spread.total / spread.count as f64).collect();
-        }
+    pub fn values(&self) -> impl Iterator<Item = f64> {
         let program = &self.recipe.program;
-        match program.evaluate_pool(&self.pool, &mut program.scratch()).map(|all| all.get(0)) {
-            Ok(Some(value)) => value.to_f64s().collect(),
-            // A bare count has outgrown 64 bits.
-            _ => spreads.map(|spread| spread.total).collect(),
-        }
+        let pooled = (!self.is_averaged && self.dispatches() > 1).then(|| {
+            match program.evaluate_pool(&self.pool, &mut program.scratch()).map(|all| all.get(0)) {
+                Ok(Some(value)) => value.to_f64s().collect(),
+                // A bare count has outgrown 64 bits.
+                _ => self.spreads.iter().map(|spread| spread.total).collect::<Vec<_>>(),
+            }
+        });
+        self.spreads.iter().enumerate().map(move |(at, spread)| {
+            pooled.as_ref().map_or(spread.total / spread.count as f64, |values| values[at])
+        })
     }
 }

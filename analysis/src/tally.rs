@@ -7,7 +7,7 @@ use crate::setup::Setup;
 use crate::sum::Sum;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use wavetally_engine::{Coordinates, EvaluateError};
+use wavetally_engine::EvaluateError;
 use wavetally_formats::import::Dispatch;
 
 /// How many dispatches there were, and for how long.
@@ -27,17 +27,34 @@ impl Time {
     }
 }
 
+/// All that is known of one metric of one kernel.
+#[derive(Clone, Copy)]
+pub(crate) struct Outcome<'a> {
+    pub request: &'a Request,
+    /// Why some of the dispatches have no value.
+    pub lack: Option<&'a Lack>,
+    /// Slice by slice, a sum for each recipe that has served.
+    pub sums: &'a [Sum],
+}
+
 /// The totals of one kernel's dispatches that share a plan.
 pub(crate) struct Running {
-    time: Time,
+    pub time: Time,
     /// One for each slice of each bound metric, in order.
     sums: Vec<Sum>,
 }
 
 impl Running {
     pub fn new(plan: &Plan) -> Self {
-        let sums = plan.bound.iter().flat_map(|(_, b, _)| b.slices.iter().map(|_| Sum::new(b)));
-        Self { time: Time::default(), sums: sums.collect() }
+        let benches = plan.metrics.iter().flat_map(|(_, bench)| bench);
+        Self { time: Time::default(), sums: benches.flat_map(|it| Sum::all(&it.binding)).collect() }
+    }
+
+    pub fn clear(&mut self, plan: &Plan) {
+        let bindings = plan.metrics.iter().flat_map(|(_, bench)| bench).map(|it| &it.binding);
+        let of_sums = bindings.flat_map(|it| std::iter::repeat_n(it, it.slices.len()));
+        self.sums.iter_mut().zip(of_sums).for_each(|(sum, binding)| sum.clear(binding));
+        self.time = Time::default();
     }
 
     #[inline]
@@ -45,72 +62,59 @@ impl Running {
         for launch in dispatch.launches() {
             self.time.add(Time { dispatches: 1, duration_ns: launch.duration() });
         }
-        let mut sums = self.sums.iter_mut();
-        for (_, binding, bench) in &mut plan.bound {
-            for ((_, gathers), sum) in binding.slices.iter().zip(sums.by_ref()) {
-                if gathers.is_empty() && binding.given.is_empty() {
+        let (Plan { metrics, totals, .. }, mut sums) = (plan, self.sums.iter_mut());
+        totals.update(|record| &dispatch.records()[record].values);
+        for bench in metrics.iter_mut().flat_map(|(_, bench)| bench) {
+            for (slice, sum) in (0..bench.binding.slices.len()).zip(sums.by_ref()) {
+                if bench.is_of_time_alone() {
                     // Time needs no partner from another pass.
-                    dispatch.launches().try_for_each(|one| sum.add(binding, &[], one, bench))?;
+                    dispatch.launches().try_for_each(|one| sum.add(bench, slice, totals, one))?;
                 } else {
-                    sum.add(binding, gathers, dispatch, bench)?;
+                    sum.add(bench, slice, totals, dispatch)?;
                 }
             }
         }
         Ok(())
     }
-}
 
-/// All that is known of one metric of one kernel.
-pub(crate) struct Outcome {
-    pub request: Request,
-    /// Why some of the dispatches have no value.
-    pub lack: Option<Lack>,
-    /// For each slice, a sum for each recipe that has served.
-    pub slices: BTreeMap<Coordinates, Vec<Sum>>,
+    pub fn outcomes<'a>(&'a self, plan: &'a Plan) -> impl Iterator<Item = Outcome<'a>> + Clone {
+        let mut rest = &self.sums[..];
+        plan.metrics.iter().map(move |(request, bench)| {
+            let sums;
+            (sums, rest) = rest.split_at(bench.as_ref().map_or(0, |it| it.binding.slices.len()));
+            match bench {
+                Err(lack) => Outcome { request, lack: Some(lack), sums },
+                Ok(_) if sums[0].dispatches() > 0 => Outcome { request, lack: None, sums },
+                Ok(_) => Outcome { request, lack: Some(&Lack::Duration), sums: &[] },
+            }
+        })
+    }
 }
 
 /// The totals of one kernel on one kind of GPU.
 pub(crate) struct Group {
     pub setup: Arc<Setup>,
     pub time: Time,
-    pub outcomes: BTreeMap<RequestKey, Outcome>,
+    outcomes: BTreeMap<RequestKey, (Request, Option<Lack>, Vec<Sum>)>,
 }
 
 impl Group {
-    pub fn new(plan: &Plan, running: Running) -> Self {
-        let mut group = Self { setup: plan.setup.clone(), time: running.time, outcomes: [].into() };
-        let mut sums = running.sums.into_iter();
-        for (request, binding, _) in &plan.bound {
-            let places = binding.slices.iter().map(|(place, _)| *place);
-            let counted = places.zip(sums.by_ref()).filter(|(_, sum)| sum.dispatches() > 0);
-            let slices: BTreeMap<_, _> = counted.map(|(place, sum)| (place, vec![sum])).collect();
-            let lack = slices.is_empty().then_some(Lack::Duration);
-            group.add(Outcome { request: request.clone(), lack, slices });
-        }
-        for (request, lack) in &plan.lacking {
-            group.add(Outcome {
-                request: request.clone(),
-                lack: Some(lack.clone()),
-                slices: [].into(),
-            });
-        }
-        group
+    pub fn outcomes(&self) -> impl Iterator<Item = Outcome<'_>> + Clone {
+        let all = self.outcomes.values();
+        all.map(|(request, lack, sums)| Outcome { request, lack: lack.as_ref(), sums })
     }
 
-    fn add(&mut self, more: Outcome) {
-        let Some(outcome) = self.outcomes.get_mut(&more.request.key()) else {
-            self.outcomes.insert(more.request.key(), more);
-            return;
-        };
-        if matches!(outcome.lack, None | Some(Lack::Faulty(_))) && more.lack.is_some() {
-            outcome.lack = more.lack;
+    fn add(&mut self, more: Outcome<'_>) {
+        let new = || (more.request.clone(), None, Vec::new());
+        let (_, lack, sums) = self.outcomes.entry(more.request.key()).or_insert_with(new);
+        if matches!(lack, None | Some(Lack::Faulty(_))) && more.lack.is_some() {
+            *lack = more.lack.cloned();
         }
-        for (place, more) in more.slices {
-            let sums = outcome.slices.entry(place).or_default();
-            for sum in more {
-                if !sums.iter_mut().any(|own| own.absorb(&sum)) {
-                    sums.push(sum);
-                }
+        for sum in more.sums {
+            let first = sums.partition_point(|own| own.slice < sum.slice);
+            let end = sums.partition_point(|own| own.slice <= sum.slice);
+            if !sums[first..end].iter_mut().any(|own| own.absorb(sum)) {
+                sums.insert(end, sum.clone());
             }
         }
     }
@@ -132,16 +136,28 @@ impl Tally {
     pub fn merge(&mut self, other: Self) {
         self.warnings.extend(other.warnings);
         for (key, groups) in other.groups {
-            groups.into_iter().for_each(|group| self.add(key.clone(), group));
+            for group in groups {
+                self.add(key.clone(), &group.setup, group.time, group.outcomes());
+            }
         }
     }
 
-    pub(crate) fn add(&mut self, key: GroupKey, more: Group) {
+    pub(crate) fn add<'a>(
+        &mut self,
+        key: GroupKey,
+        setup: &Arc<Setup>,
+        time: Time,
+        outcomes: impl Iterator<Item = Outcome<'a>>,
+    ) {
         let groups = self.groups.entry(key).or_default();
-        let Some(group) = groups.iter_mut().find(|own| Arc::ptr_eq(&own.setup, &more.setup)) else {
-            return groups.push(more);
+        let group = match groups.iter().position(|own| Arc::ptr_eq(&own.setup, setup)) {
+            Some(known) => &mut groups[known],
+            None => {
+                let (time, outcomes) = Default::default();
+                groups.push_mut(Group { setup: setup.clone(), time, outcomes })
+            }
         };
-        group.time.add(more.time);
-        more.outcomes.into_values().for_each(|outcome| group.add(outcome));
+        group.time.add(time);
+        outcomes.for_each(|outcome| group.add(outcome));
     }
 }

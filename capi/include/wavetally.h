@@ -914,6 +914,7 @@ wt_status wt_pc_load_code_object(const wt_collector *collector,
 wt_status wt_pc_unload_code_object(const wt_collector *collector, uint64_t id, wt_error *error);
 
 // Ties samples to a dispatch that has begun, by the place of its packet, before that can run.
+// Complete it with times on the system clock, which part it from a later dispatch in that place.
 wt_status wt_pc_bind(const wt_collector *collector,
                      uint64_t ticket,
                      uint64_t doorbell_id,

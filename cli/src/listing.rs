@@ -8,33 +8,24 @@ use crate::output::{Format, Sink};
 use anyhow::Result;
 use comfy_table::{ContentArrangement, Table, presets};
 use serde_json::Value;
-use wavetally_formats::text::{csv_cell, for_terminal};
+use wavetally_formats::export::records::{Records, plain_text};
+use wavetally_formats::text::for_terminal;
 
 const TABLE_WIDTH: u16 = 120;
 
 pub fn write<C: Clone + Into<Value>, const N: usize>(
     sink: Sink,
     format: Format,
-    header: [&str; N],
+    header: [&'static str; N],
     rows: &[[C; N]],
 ) -> Result<()> {
-    match format {
-        Format::Table => {
-            let rows = rows.iter().map(|row| row.iter().map(text).collect());
-            table(sink, header.map(String::from).into(), rows)?;
-        }
-        Format::Csv => {
-            writeln!(sink, "{}", header.join(","))?;
-            for row in rows {
-                writeln!(sink, "{}", row.each_ref().map(|cell| csv_cell(&text(cell))).join(","))?;
-            }
-        }
-        Format::Json => {
-            let objects: Value = rows.iter().map(|row| object(header, row)).collect();
-            writeln!(sink, "{objects:#}")?;
-        }
+    if format == Format::Table {
+        let rows = rows.iter().map(|row| row.iter().map(text).collect());
+        return table(sink, header.map(String::from).into(), rows);
     }
-    Ok(())
+    let values = rows.iter().map(|row| row.clone().map(Into::<Value>::into));
+    let records = Records::new(format, header);
+    Ok(records.write_all(sink, values, |row, add| add(row.each_ref().map(Into::into)))?)
 }
 
 /// Aligned columns, whose long cells wrap.
@@ -55,7 +46,7 @@ pub fn table(
 pub fn write_record<C: Clone + Into<Value>, const N: usize>(
     sink: Sink,
     format: Format,
-    fields: &[(&str, C); N],
+    fields: &[(&'static str, C); N],
 ) -> Result<()> {
     let (names, row) =
         (fields.each_ref().map(|field| field.0), fields.clone().map(|field| field.1));
@@ -69,19 +60,10 @@ pub fn write_record<C: Clone + Into<Value>, const N: usize>(
             Ok(())
         }
         Format::Csv => write(sink, format, names, &[row]),
-        Format::Json => Ok(writeln!(sink, "{:#}", object(names, &row))?),
+        Format::Json => Ok(writeln!(sink, "{:#}", names.into_iter().zip(row).collect::<Value>())?),
     }
-}
-
-fn object<C: Clone + Into<Value>, const N: usize>(names: [&str; N], row: &[C; N]) -> Value {
-    names.into_iter().zip(row.iter().cloned()).collect()
 }
 
 fn text(cell: &(impl Clone + Into<Value>)) -> String {
-    match cell.clone().into() {
-        Value::Null => String::new(),
-        Value::String(text) => text,
-        Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(" "),
-        other => other.to_string(),
-    }
+    plain_text(&cell.clone().into())
 }

@@ -2,6 +2,7 @@
 
 mod commands;
 mod diagnostic;
+mod filter;
 mod listing;
 mod ordered;
 mod output;

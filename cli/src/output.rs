@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-pub use wavetally_formats::rows::Format;
+pub use wavetally_formats::export::records::Format;
 
 #[derive(clap::Args, Default)]
 pub struct OutputArgs {
@@ -33,7 +33,7 @@ pub struct Destination {
     pub path: Option<PathBuf>,
 }
 
-pub type Sink<'a> = &'a mut (dyn Write + Send);
+pub type Sink<'a> = &'a mut dyn Write;
 
 impl Destination {
     /// Runs `write`. A file is replaced only if that succeeds, and never if it is among `inputs`.
@@ -65,7 +65,7 @@ impl Destination {
     }
 }
 
-fn buffered<T>(sink: impl Write + Send, write: impl FnOnce(Sink) -> Result<T>) -> Result<T> {
+fn buffered<T>(sink: impl Write, write: impl FnOnce(Sink) -> Result<T>) -> Result<T> {
     let mut sink = io::BufWriter::new(sink);
     let result = write(&mut sink)?;
     sink.flush().context("cannot write the results")?;

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use wavetally_engine::Program;
-use wavetally_formats::rows::Rows;
+use wavetally_formats::export::rows::Rows;
 
 /// Small enough that what was read is still in the core's cache when it is evaluated.
 const READ_BYTES: usize = 128 << 10;

@@ -6,6 +6,7 @@ use std::io::Write;
 use std::process::Command;
 use tempfile::TempDir;
 use wavetally_tests::command::{failure, stdout};
+use wavetally_tests::profiles::write_rocpd;
 use wavetally_tests::workloads::catalog_file;
 
 const CAPS: &str = "ulimit -v 1048576; ulimit -t 20; exec \"$0\" \"$@\"";
@@ -94,6 +95,46 @@ fn a_chain_that_doubles_does_not_blow_up() {
 }
 
 #[test]
+fn long_chains_and_many_slips_take_linear_time() {
+    let folder = Folder::new();
+    let write = |name, expression: fn(usize) -> String| {
+        let link = |i| (format!("M{i}"), format!("expression: {}", expression(i)));
+        let last = ("M20000".into(), "expression: SQ_WAVES_sum".into());
+        folder.write(name, catalog_file("gfx90a", (0..20_000).map(link).chain([last])));
+    };
+    write("chain.yaml", |i| format!("M{} + TCC_HIT_sum", i + 1));
+    stdout(&mut folder.run("plan --device mi210 --catalog chain.yaml --all"));
+    write("slips.yaml", |i| format!("N{i}"));
+    stdout(&mut folder.run("list --device mi210 --catalog slips.yaml --format csv"));
+    write("cycle.yaml", |i| format!("M{}", (i + 1) % 20_000));
+    folder.refuses("explain --device mi210 --catalog cycle.yaml M0", "(19960 more) -> M0");
+
+    let counter = |i| (format!("C{i}"), format!("block: TCC, event: {i}"));
+    let link =
+        |i: usize| (format!("M{i}"), format!("expression: C{i}+{}{}", ["M", "C"][i / 3000], i + 1));
+    folder.write(
+        "growing.yaml",
+        catalog_file("gfx90a", (0..3002).map(counter).chain((0..=3000).map(link))),
+    );
+    folder.refuses("plan --device mi210 --catalog growing.yaml --all", "uses of counters");
+}
+
+#[test]
+fn a_symbol_that_doubles_stays_mangled() {
+    let pair = |i| format!("S_IS{i:X}_S{i:X}_E");
+    let pairs: String =
+        (0..10).map(pair).chain(('A'..='Z').map(|c| format!("S_IS{c}_S{c}_E"))).collect();
+    let (symbol, folder) = (format!("_Z1f1PIiiE{pairs}"), Folder::new());
+    let rows = format!("0,{symbol},1,1\n1,_Z1f1PIiiE{},1,1\n", pair(0));
+    folder.write("wide.csv", format!("Index,KernelName,grd,SQ_WAVES\n{rows}"));
+    let table = stdout(&mut folder.run("report wide.csv -m waves"));
+    assert!(
+        table.contains(&symbol) && table.contains("P<P<int, int>, P<int, int> >"),
+        "{table:.900}"
+    );
+}
+
+#[test]
 fn files_without_end() {
     let folder = Folder::new();
     folder.refuses("check /dev/zero", "larger than 16 MiB");
@@ -158,6 +199,16 @@ fn plans_and_panels() {
         .write("panel.yaml", format!("Panel Config: {{data source: [{{metric_table: {table}}}]}}"));
     let message = failure(&mut folder.run("plan --device mi210 --panels panel.yaml"), 1);
     assert!(message.contains("over 100000 rows"), "{message}");
+}
+
+#[test]
+fn a_long_name_for_many_values() {
+    let folder = Folder::new();
+    write_rocpd(&folder.0.path().join("results.db"), 1);
+    let rename = "UPDATE rocpd_info_pmc_ab SET name = hex(zeroblob(8000000))";
+    let database = rusqlite::Connection::open(folder.0.path().join("results.db")).unwrap();
+    database.execute_batch(rename).unwrap();
+    folder.refuses("report results.db", "bytes of names");
 }
 
 #[test]

@@ -70,8 +70,8 @@ fn hot_addresses_have_symbols_lines_shares_and_stalls() {
     });
     let (rows, notes) = rows_and_notes(within(&folder, "decode dump --hotspots"));
     assert!(rows[0].starts_with("gemm|3:0x9001|ns::hot()+0x1||"), "{rows:?}");
-    assert!(rows[0].ends_with("hot.c:2|4|80.0|waitcnt=2;barrier_wait=1"), "{rows:?}");
-    assert_eq!(rows[1..], ["gemm|4:0x10||||1|20.0|", "(unknown kernel)|0xdead||||1|100.0|"]);
+    assert!(rows[0].ends_with("hot.c:2|4|80|waitcnt=2;barrier_wait=1"), "{rows:?}");
+    assert_eq!(rows[1..], ["gemm|4:0x10||||1|20|", "(unknown kernel)|0xdead||||1|100|"]);
     assert!(notes.contains("12 samples were lost") && notes.contains("1 samples caught no wave"));
     assert_eq!(rows_and_notes(within(&folder, "decode dump --hotspots -k gemm -d 2")).0.len(), 1);
     assert!(stdout(&mut within(&folder, "decode dump --hotspots")).contains("waitcnt 50%"));
@@ -92,7 +92,7 @@ fn rocprofv3_samples_get_their_kernels_from_the_trace_beside_them() {
     assert!(read().1.contains("--kernel-trace"));
     let trace = "Dispatch_Id,Kernel_Name\n1,\"f(a, b)\"\n2,\"f(a, b)\"\n3,g\n";
     fs::write(folder.path().join("9_kernel_trace.csv"), trace).unwrap();
-    let expected = ["f(a, b)|||s_waitcnt|a.cpp:3|2|100.0|waitcnt=1", "g|||s_endpgm||1|100.0|"];
+    let expected = ["f(a, b)|||s_waitcnt|a.cpp:3|2|100|waitcnt=1", "g|||s_endpgm||1|100|"];
     assert_eq!(read(), (expected.map(String::from).into(), String::new()));
     assert_eq!(rows_and_notes(within(&folder, "report . -k g")).0, expected[1..]);
 }
@@ -197,7 +197,7 @@ fn samples_streams_and_traces_of_format_1_still_decode() {
     };
     let (rows, notes) = rows_and_notes(decode("samples", "--hotspots"));
     assert!(rows[0].starts_with("gemm|3:0x9001|ns::hot()+0x1||"), "{rows:?}");
-    assert!(rows[0].ends_with("hot.c:2|4|80.0|waitcnt=2;barrier_wait=1"), "{rows:?}");
+    assert!(rows[0].ends_with("hot.c:2|4|80|waitcnt=2;barrier_wait=1"), "{rows:?}");
     assert!(rows.len() == 3 && notes.contains("12 samples were lost"));
     let (rows, _) = rows_and_notes(decode("stream", "--stream"));
     assert_eq!((rows.len(), &*rows[14]), (15, "2000|SQ_WAVES|SE=3|2128|0|0"));

@@ -4,5 +4,4 @@ pub mod dump;
 pub mod export;
 pub mod import;
 pub mod request;
-pub mod rows;
 pub mod text;

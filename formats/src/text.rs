@@ -4,19 +4,31 @@ use std::borrow::Cow;
 
 /// `text` on one line, with control characters written as escapes.
 pub fn for_terminal(text: &str) -> Cow<'_, str> {
-    if !text.contains(char::is_control) {
+    let is_plain = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if is_plain || !text.contains(char::is_control) {
         return text.into();
     }
     let escape = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
     text.chars().map(escape).collect::<String>().into()
 }
 
-/// `text` as one CSV cell that no spreadsheet takes for a formula.
-pub fn csv_cell(text: &str) -> String {
-    let guard = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-    if text.contains([',', '"', '\n', '\r']) {
-        format!("\"{guard}{}\"", text.replace('"', "\"\""))
+/// Adds `text` as one CSV cell that no spreadsheet takes for a formula.
+pub(crate) fn append_csv_cell(row: &mut Vec<u8>, text: &str) {
+    // Folding has no early exit, and so is vectorized.
+    let is_quoted =
+        text.bytes().fold(false, |any, b| any | matches!(b, b',' | b'"' | b'\n' | b'\r'));
+    row.extend(is_quoted.then_some(b'"'));
+    row.extend(text.starts_with(['=', '+', '-', '@', '\t', '\r']).then_some(b'\''));
+    if is_quoted && text.contains('"') {
+        row.extend_from_slice(text.replace('"', "\"\"").as_bytes());
     } else {
-        format!("{guard}{text}")
+        row.extend_from_slice(text.as_bytes());
     }
+    row.extend(is_quoted.then_some(b'"'));
+}
+
+pub(crate) fn csv_cell(text: &str) -> String {
+    let mut cell = Vec::new();
+    append_csv_cell(&mut cell, text);
+    String::from_utf8_lossy(&cell).into()
 }

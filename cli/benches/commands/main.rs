@@ -57,11 +57,10 @@ fn time(arguments: &str, inputs: &Inputs) {
             None => command.arg(word),
         };
     }
-    let kib = peak_memory(command.current_dir(inputs.folder()));
-    let written = command.output().unwrap().stdout.len();
+    let written = command.current_dir(inputs.folder()).output().unwrap().stdout.len();
+    let kib = peak_memory(&mut command);
     let written =
         written.max(fs::read(inputs.folder().join("out.parquet")).map_or(0, |it| it.len()));
-    command.stdout(std::process::Stdio::null());
     let (ours, yardstick) = beside_in_rounds(
         3,
         || assert!(command.status().unwrap().success()),

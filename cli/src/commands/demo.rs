@@ -188,10 +188,10 @@ fn write(sink: Sink, format: Format, lines: &[Line]) -> Result<()> {
         Format::Table => {
             let row = |line: &Line| {
                 let [a, b, c] = line.values.map(rounded);
-                [line.metric.clone(), a, b, c, format!("{} {}", line.unit, line.flags)]
+                vec![line.metric.clone(), a, b, c, format!("{} {}", line.unit, line.flags)]
             };
             let header = ["metric", &kernels[0], &kernels[1], &kernels[2], "unit"];
-            listing::write(sink, format, header, &lines.iter().map(row).collect::<Vec<_>>())
+            listing::table(sink, header.map(String::from).into(), lines.iter().map(row))
         }
         _ => {
             let rows = cells.map(|(kernel, Line { metric, unit, flags, .. }, value)| {

@@ -3,6 +3,7 @@
 mod compare;
 mod corpus;
 mod devices;
+mod dumps;
 mod exports;
 mod passes;
 mod readers;

@@ -3,7 +3,7 @@
 use crate::support::*;
 use serde_json::{Value, json};
 use std::io::Write;
-use wavetally_tests::profiles::{ROCPD_TABLES, agent};
+use wavetally_tests::profiles::{ROCPD_TABLES, agent, write_json, write_rocpd};
 use wavetally_tests::{command, wavetally};
 
 #[test]
@@ -119,6 +119,22 @@ fn rocpd_keeps_each_instance() {
 }
 
 #[test]
+fn json_and_databases_are_streamed_whole_even_if_their_counts_are_scattered() {
+    let folder = Folder::new();
+    let [json, database] = ["results.json", "results.db"].map(|name| folder.path().join(name));
+    write_json(&json, 700);
+    write_rocpd(&database, 700);
+    let each = |path| report_with(path, &["TCC_HIT[5]", "waves"], &["--by", "dispatch"]).rows;
+    let expected = each(&json);
+    assert_eq!((expected.len(), &*expected[1398]["value"]), (1400, "82018"));
+    assert!(each(&database) == expected);
+
+    let scatter = "UPDATE rocpd_pmc_event_ab SET id = id + 1000000 WHERE pmc_id = 1";
+    rusqlite::Connection::open(&database).unwrap().execute_batch(scatter).unwrap();
+    assert!(each(&database) == expected);
+}
+
+#[test]
 fn a_dump_gives_what_decode_does() {
     let folder = Folder::new();
     let dump = folder.path().join("demo.dump");
@@ -160,6 +176,17 @@ fn names_stay_text_in_a_terminal_and_a_spreadsheet() {
     assert_eq!(answer.rows[0]["kernel"], format!("'{name}"));
     let table = command::stdout(&mut wavetally!("report", &file));
     assert!(table.contains("\\u{1b}[2J") && !(table + &answer.warnings).contains('\u{1b}'));
+}
+
+#[test]
+fn a_kernel_pattern_also_matches_as_text() {
+    let folder = Folder::new();
+    let names = ["f(int*)", "g(int", "gemm_7", "other"];
+    let launches: Vec<_> =
+        (0..).zip(names).map(|(id, it)| launch(id, it, 5, &[("SQ_WAVES", 1.0)])).collect();
+    let patterns = ["-k", "f(int*)", "-k", "g(int", "-k", r"m_\d$"];
+    let answer = report_with(folder.run("", &launches), &["waves"], &patterns);
+    assert_eq!(answer.column("kernel"), names[..3]);
 }
 
 #[test]

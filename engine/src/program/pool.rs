@@ -20,6 +20,13 @@ impl Pool {
         self.dispatches
     }
 
+    /// Forgets every dispatch.
+    pub fn clear(&mut self) {
+        self.terms.fill(0.0);
+        self.counts.fill(0);
+        self.dispatches = 0;
+    }
+
     /// Adds the dispatch that these values came from.
     #[inline]
     pub fn add(&mut self, values: Values<'_>) -> Result<(), EvaluateError> {

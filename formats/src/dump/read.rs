@@ -115,6 +115,11 @@ impl Dump {
         self.has_tail && self.runs.iter().all(|run| run.finished)
     }
 
+    /// Whether a model made the data of some run, and no GPU.
+    pub fn is_synthetic(&self) -> bool {
+        self.runs.iter().any(|run| run.run.synthetic)
+    }
+
     /// Damage found on opening. That within blocks shows only when they are read.
     pub fn damage(&self) -> &[Damage] {
         &self.damage

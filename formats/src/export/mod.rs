@@ -1,6 +1,8 @@
-//! Writers of reports, for people and for other tools.
+//! Writers of results, for people and for other tools.
 
 pub mod html;
 pub mod human;
 #[cfg(feature = "parquet")]
 pub mod parquet;
+pub mod records;
+pub mod rows;

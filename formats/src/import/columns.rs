@@ -74,7 +74,8 @@ impl Columns {
         !a.is_subset(&b) && !b.is_subset(&a)
     }
 
-    pub(super) fn width(&self) -> usize {
+    /// How many values they have.
+    pub fn width(&self) -> usize {
         self.list.iter().map(|column| column.width).sum()
     }
 

@@ -6,6 +6,24 @@ use super::{Record, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+/// Notices a kernel that takes turns among groups of counters, which must then be gathered.
+#[derive(Default)]
+pub struct Turns {
+    /// The columns of each kernel's last record.
+    last: Vec<Option<usize>>,
+}
+
+impl Turns {
+    #[inline]
+    pub fn watch(&mut self, record: &Record, shared: &mut Shared) {
+        self.last.resize(shared.kernels.len(), None);
+        let last = self.last[record.kernel].replace(record.columns);
+        let other = last.filter(|&columns| columns != record.columns && !shared.is_disordered);
+        let own = &shared.columns[record.columns];
+        shared.is_disordered |= other.is_some_and(|at| shared.columns[at].takes_turns_with(own));
+    }
+}
+
 /// All the records of `source`, as one list for each pass, in the order of their ids.
 pub fn passes(
     path: &Path,
@@ -17,6 +35,11 @@ pub fn passes(
         records.push(std::mem::take(&mut record));
     }
     records.sort_by_key(|record| (record.process, record.id, record.start));
+    if let Some(count) = source.passes() {
+        let mut passes = vec![Vec::new(); count];
+        records.into_iter().for_each(|it| passes[it.pass].push(Record { pass: 0, ..it }));
+        return Ok(passes);
+    }
     if records.first().is_none_or(|first| shared.columns[first.columns].table.is_some()) {
         return Ok(vec![records]);
     }

@@ -7,6 +7,7 @@ use super::source::Source;
 use super::{Dispatch, ImportError, Launch, Record};
 use hashbrown::HashMap;
 use std::collections::{BTreeMap, VecDeque};
+use std::path::Path;
 
 /// The most passes that one profile may have.
 pub const MAX_PASSES: usize = 512;
@@ -14,10 +15,26 @@ pub const MAX_PASSES: usize = 512;
 /// How many kinds of launch are listed by name when they do not match.
 const LISTED: usize = 10;
 
-/// A stream of records, and what to call it.
-pub struct Pass {
-    pub name: String,
-    pub source: Box<dyn Source>,
+/// The sources of a profile, and what to call each of their passes in turn.
+#[derive(Default)]
+pub struct Passes {
+    /// Each with the position of its first pass.
+    sources: Vec<(usize, Box<dyn Source>)>,
+    pub names: Vec<String>,
+}
+
+impl Passes {
+    pub fn add(&mut self, file: &Path, sources: Vec<Box<dyn Source>>) {
+        let (file, before) = (file.display(), self.names.len());
+        let mut count = 0;
+        for source in sources {
+            let first = before + count;
+            count += source.passes().unwrap_or(1);
+            self.sources.push((first, source));
+        }
+        let name = |at| if count > 1 { format!("pass {at} of {file}") } else { file.to_string() };
+        self.names.extend((1..=count).map(name));
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -43,46 +60,49 @@ struct Queue {
 
 /// Visits every dispatch. Unless the passes are `sorted`, it stops once they prove to need that.
 pub fn run<E: From<ImportError>>(
-    passes: &mut [Pass],
+    Passes { sources, names }: &mut Passes,
     sorted: bool,
     shared: &mut Shared,
     visit: &mut dyn FnMut(Dispatch<'_>) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut record = Record::default();
-    if let [only] = passes {
-        while only.source.read(shared, &mut record)? && (sorted || !shared.is_disordered) {
+    if let ([(_, only)], 1) = (&mut sources[..], names.len()) {
+        while only.read(shared, &mut record)? && (sorted || !shared.is_disordered) {
             visit(Dispatch { records: std::slice::from_ref(&record), shared })?;
         }
         return Ok(());
     }
-    let count = passes.len();
     let mut queues = HashMap::<(Kind, u64), Vec<Queue>>::new();
     let mut spare = Vec::new();
-    let mut live: VecDeque<usize> = (0..count).collect();
-    while let Some(pass) = live.pop_front() {
+    let mut live: VecDeque<usize> = (0..sources.len()).collect();
+    while let Some(turn) = live.pop_front() {
+        let (first_pass, source) = &mut sources[turn];
         let mut record = spare.pop().unwrap_or_default();
-        if !passes[pass].source.read(shared, &mut record)? {
+        if !source.read(shared, &mut record)? {
             continue;
         }
-        live.push_back(pass);
+        live.push_back(turn);
         if record.values.is_empty() {
             visit(Dispatch { records: std::slice::from_ref(&record), shared })?;
             continue;
         }
         let kind = queues.entry((Kind::of(&record), record.gpu));
-        let kind = kind.or_insert_with(|| vec![Queue::default(); count]);
-        let queue = &mut kind[pass];
-        shared.is_disordered |= record.id < std::mem::replace(&mut queue.last_id, record.id);
+        let kind = kind.or_insert_with(|| vec![Queue::default(); names.len()]);
+        let queue = &mut kind[*first_pass + record.pass];
+        // In a rotation, any dispatch of the kind is as good a partner as another.
+        let last_id = std::mem::replace(&mut queue.last_id, record.id);
+        shared.is_disordered |= record.id < last_id && !record.is_rotated;
         if shared.is_disordered && !sorted {
             return Ok(());
         }
         queue.seen += 1;
+        let foreign_passes = record.foreign_passes;
         queue.waiting.push_back(record);
-        if kind.iter().all(|queue| !queue.waiting.is_empty()) {
+        if kind.iter().filter(|queue| queue.waiting.is_empty()).nth(foreign_passes).is_none() {
             visit_fronts(kind, &mut spare, shared, visit)?;
         }
     }
-    finish(passes, queues, shared, visit)
+    if shared.is_disordered && !sorted { Ok(()) } else { finish(names, queues, shared, visit) }
 }
 
 /// Visits the first record of each queue as one dispatch, and leaves them in `spare` for reuse.
@@ -101,7 +121,7 @@ fn visit_fronts<E>(
 
 /// Matches what is left without regard to its GPU, since each run may have been given another.
 fn finish<E>(
-    passes: &[Pass],
+    passes: &[String],
     by_gpu: HashMap<(Kind, u64), Vec<Queue>>,
     shared: &mut Shared,
     visit: &mut dyn FnMut(Dispatch<'_>) -> Result<(), E>,
@@ -136,8 +156,8 @@ fn finish<E>(
     Ok(())
 }
 
-fn mismatch(kernel: &str, kind: Kind, passes: &[Pass], queues: &[Queue]) -> String {
-    let counts = || passes.iter().zip(queues).map(|(pass, queue)| (&pass.name, queue.seen));
+fn mismatch(kernel: &str, kind: Kind, passes: &[String], queues: &[Queue]) -> String {
+    let counts = || passes.iter().zip(queues).map(|(pass, queue)| (pass, queue.seen));
     let describe = |found: Option<(&String, u64)>| {
         found.map(|(name, seen)| format!("{seen} in {name}")).unwrap_or_default()
     };

@@ -1,5 +1,6 @@
 //! Tables with a row for each dispatch and counter.
 
+use super::gather::Turns;
 use super::header::{self, Header};
 use super::model::Shared;
 use super::source::Source;
@@ -21,8 +22,7 @@ pub struct Long {
     before: (Vec<u8>, usize),
     /// A bit for each dispatch that has been read, by process and id.
     seen: HashMap<(u64, u64), [u64; 16]>,
-    /// The columns of each kernel's last record.
-    last_columns: Vec<Option<usize>>,
+    turns: Turns,
 }
 
 impl Long {
@@ -36,19 +36,8 @@ impl Long {
         let identity = [Some(id), header.process, header.times.map(|[start, _]| start)];
         let identity = identity.into_iter().flatten().map(|column| (column, Vec::new())).collect();
         let has_row = table.advance()?;
-        let (names, before, seen, last_columns) = Default::default();
-        Ok(Self {
-            table,
-            header,
-            name,
-            value,
-            identity,
-            has_row,
-            names,
-            before,
-            seen,
-            last_columns,
-        })
+        let (names, before, seen, turns) = Default::default();
+        Ok(Self { table, header, name, value, identity, has_row, names, before, seen, turns })
     }
 
     /// Whether the current row belongs to the record whose first row was kept.
@@ -61,13 +50,6 @@ impl Long {
         let page = self.seen.entry((record.process, record.id / 1024)).or_default();
         let (word, bit) = (&mut page[(record.id / 64 % 16) as usize], 1 << (record.id % 64));
         std::mem::replace(word, *word | bit) & bit != 0
-    }
-
-    fn takes_turns(&mut self, record: &Record, shared: &Shared) -> bool {
-        self.last_columns.resize(shared.kernels.len(), None);
-        let last = self.last_columns[record.kernel].replace(record.columns);
-        let other = last.filter(|&last| last != record.columns && !shared.is_disordered);
-        other.is_some_and(|o| shared.columns[o].takes_turns_with(&shared.columns[record.columns]))
     }
 
     fn columns(&mut self, shared: &mut Shared, record: &Record) -> Result<usize, Cause> {
@@ -122,7 +104,7 @@ impl Source for Long {
             }
         }
         record.columns = self.columns(shared, record).map_err(|c| self.table.error(c))?;
-        shared.is_disordered |= self.takes_turns(record, shared);
+        self.turns.watch(record, shared);
         Ok(true)
     }
 }

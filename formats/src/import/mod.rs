@@ -10,6 +10,7 @@ mod columns;
 mod discover;
 mod dump;
 mod error;
+mod feed;
 mod gather;
 mod gpu;
 mod header;

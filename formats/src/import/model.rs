@@ -6,6 +6,9 @@ use hashbrown::HashMap;
 use std::{fmt, path::Path};
 use wavetally_engine::collect::demangled;
 
+/// Room to name the most values that a dispatch may have.
+const NAME_BYTES: usize = 32 * MAX_VALUES;
+
 /// How a kernel was launched.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Launch {
@@ -50,6 +53,10 @@ pub struct Record {
     pub(super) is_rounded: bool,
     /// Set if its run took turns among passes, so that its partners are other dispatches.
     pub(super) is_rotated: bool,
+    /// Which of its source's passes it is from.
+    pub(super) pass: usize,
+    /// How many of its file's passes never counted on its GPU, and so give it no partner.
+    pub(super) foreign_passes: usize,
 }
 
 impl Record {
@@ -205,6 +212,21 @@ impl Shared {
         let added = self.add_columns(Columns::from_lines(lines))?;
         self.columns_by_lines.insert(lines.into(), added);
         Ok(added)
+    }
+
+    /// The columns that have these names and numbers of values.
+    pub fn columns_of<'a>(
+        &mut self,
+        counters: impl Iterator<Item = (&'a str, usize)>,
+    ) -> Result<usize, Cause> {
+        let mut lines = String::new();
+        for (name, width) in counters {
+            if (name.len() + 1).saturating_mul(width) > NAME_BYTES - lines.len() {
+                return Err(Cause::TooMany(NAME_BYTES, "bytes of names for one dispatch's values"));
+            }
+            lines += &(name.replace('\n', " ") + "\n").repeat(width);
+        }
+        self.columns_named(lines.as_bytes())
     }
 
     /// Keeps a warning, once however many files it is true of.

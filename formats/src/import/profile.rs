@@ -1,7 +1,7 @@
 //! The files of one rank, read as one stream of dispatches.
 
 use super::gpu::Agent;
-use super::join::{self, MAX_PASSES, Pass};
+use super::join::{self, MAX_PASSES, Passes};
 use super::model::Shared;
 use super::source::{self, SYSINFO_KEYS, Setting};
 use super::table::{Table, Text};
@@ -98,9 +98,9 @@ impl Profile {
         }
     }
 
-    fn open(&self, files: &[PathBuf], sorted: bool, shared: &mut Shared) -> Result<Vec<Pass>> {
-        let setting = Setting { is_workload: !self.analysed.is_empty(), requests: &self.requests };
-        let mut passes = Vec::new();
+    fn open(&self, files: &[PathBuf], sorted: bool, shared: &mut Shared) -> Result<Passes> {
+        let (is_workload, mut passes) = (!self.analysed.is_empty(), Passes::default());
+        let setting = Setting { is_workload, requests: &self.requests, sorted };
         for path in files {
             let mut sources = source::open(path, &setting, shared)?;
             if sorted {
@@ -110,10 +110,8 @@ impl Profile {
                     }
                 }
             }
-            let (file, is_split) = (path.display().to_string(), sources.len() > 1);
-            let name = |at| if is_split { format!("pass {at} of {file}") } else { file.clone() };
-            passes.extend((1..).zip(sources).map(|(at, source)| Pass { name: name(at), source }));
-            if passes.len() > MAX_PASSES {
+            passes.add(path, sources);
+            if passes.names.len() > MAX_PASSES {
                 return Err(Cause::TooMany(MAX_PASSES, "passes").at(&self.path));
             }
         }

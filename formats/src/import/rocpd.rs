@@ -1,48 +1,46 @@
 //! rocprofv3's SQLite results (rocpd, schema 3), as its writer's source lays them out.
 
+use super::feed::{Feed, listed};
 use super::gpu::Agent;
-use super::model::Shared;
-use super::{Cause, Launch, Record, Result};
+use super::{Cause, Launch, Record};
 use hashbrown::HashMap;
 use rusqlite::{Connection, OpenFlags, Row};
-use std::path::{Path, PathBuf};
+use std::{path::Path, sync::Arc};
 
 const COUNTS: &str = "rocpd_pmc_event";
 
-/// No index leads from a dispatch to its counts, so both tables are read once and matched here.
-pub fn read(path: &Path, shared: &mut Shared) -> Result<Vec<Record>> {
-    read_runs(path, shared).map_err(|Failure(cause)| cause.at(path))
-}
-
-struct Failure(Cause);
-
-impl From<rusqlite::Error> for Failure {
+#[doc(hidden)]
+impl From<rusqlite::Error> for Cause {
     fn from(error: rusqlite::Error) -> Self {
-        Self(Cause::Damaged(error.to_string()))
+        Self::Damaged(error.to_string())
     }
 }
 
-fn read_runs(path: &Path, shared: &mut Shared) -> Result<Vec<Record>, Failure> {
+/// No index leads from a dispatch to its counts, so the dispatches are held while the counts go by.
+/// rocprofv3 writes each one's counts together; in any other file they must be `sorted`.
+pub fn read(path: &Path, sorted: bool, feed: &mut Feed) -> Result<(), Cause> {
     // A relative path that starts with `file:` must not be taken for a URI.
-    let path: PathBuf = std::path::absolute(path).map_err(|error| Failure(error.into()))?;
-    let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(std::path::absolute(path)?, flags)?;
     let mut tables = connection.prepare(
         "SELECT name FROM sqlite_master WHERE type = 'table' AND name GLOB ?1 || '*' ORDER BY name",
     )?;
     let tables: Vec<String> =
         tables.query_map([COUNTS], |row| row.get(0))?.collect::<Result<_, _>>()?;
     if tables.is_empty() {
-        return Err(Failure(Cause::NotAProfile));
+        return Err(Cause::NotAProfile);
     }
-    let mut records = Vec::new();
-    for (process, table) in tables.iter().enumerate() {
+    for (process, table) in (0..).zip(&tables) {
         let run =
             Run { connection: &connection, suffix: table[COUNTS.len()..].replace('"', "\"\"") };
-        let dispatches = run.dispatches(process as u64, shared)?;
-        records.extend(run.with_counts(dispatches, shared)?);
+        let dispatches = run.dispatches(process, feed)?;
+        run.feed_counts(dispatches, sorted, feed)?;
     }
-    Ok(records)
+    Ok(())
 }
+
+/// Each dispatch that still awaits its counts, with its kernel, by the event that they are under.
+type Dispatches = HashMap<i64, Option<Box<(Record, Arc<str>)>>>;
 
 /// The tables whose names end in one run's id.
 struct Run<'a> {
@@ -53,12 +51,11 @@ struct Run<'a> {
 impl Run<'_> {
     fn each_row(
         &self,
-        table: &str,
-        mut visit: impl FnMut(&Row<'_>) -> Result<(), Failure>,
-        columns: &str,
-    ) -> Result<(), Failure> {
+        [columns, table, order]: [&str; 3],
+        mut visit: impl FnMut(&Row<'_>) -> Result<(), Cause>,
+    ) -> Result<(), Cause> {
         let query =
-            format!("SELECT {columns} FROM \"rocpd_{table}{}\" ORDER BY rowid", self.suffix);
+            format!("SELECT {columns} FROM \"rocpd_{table}{}\" ORDER BY {order}", self.suffix);
         let mut statement = self.connection.prepare(&query)?;
         let mut rows = statement.query([])?;
         while let Some(row) = rows.next()? {
@@ -72,78 +69,69 @@ impl Run<'_> {
         &self,
         table: &str,
         mut value: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> Result<HashMap<i64, T>, Failure> {
+    ) -> Result<HashMap<u64, T>, Cause> {
         let mut found = HashMap::new();
-        self.each_row(table, |row| Ok(_ = found.insert(row.get("id")?, value(row)?)), "*")?;
+        let add = |row: &Row<'_>| Ok(_ = found.insert(whole(row, "id")?, value(row)?));
+        self.each_row(["*", table, "rowid"], add)?;
         Ok(found)
     }
 
-    /// Each dispatch, without its counts, and the event that they are filed under.
-    fn dispatches(&self, process: u64, shared: &mut Shared) -> Result<Vec<(i64, Record)>, Failure> {
+    fn dispatches(&self, process: u64, feed: &mut Feed) -> Result<Dispatches, Cause> {
         let nodes = self.by_id("info_agent", |row| {
             let logical_node = whole(row, "logical_index").or_else(|_| whole(row, "id"))?;
-            shared.agents.extend(agent(row).map(|agent| Agent { logical_node, ..agent }));
+            agent(row).into_iter().for_each(|agent| feed.agent(Agent { logical_node, ..agent }));
             Ok(logical_node)
         })?;
         let symbols = self.by_id("info_kernel_symbol", |row| {
-            let name: String = row.get("display_name").or_else(|_| row.get("kernel_name"))?;
+            let name: Arc<str> = row.get("display_name").or_else(|_| row.get("kernel_name"))?;
             Ok((name, ["arch_vgpr_count", "accum_vgpr_count", "sgpr_count"].map(|c| real(row, c))))
         })?;
-        let mut dispatches = Vec::new();
-        let add = |row: &Row<'_>| {
+        let mut dispatches = Dispatches::new();
+        self.each_row(["*", "kernel_dispatch", "rowid"], |row| {
             let Some(event) = row.get("event_id")? else { return Ok(()) };
-            let (name, registers) = listed(&symbols, row.get("kernel_id")?, "kernel")?;
+            let (name, registers) = listed(&symbols, whole(row, "kernel_id")?, "kernel")?;
             let mut record = Record {
                 id: whole(row, "dispatch_id")?,
-                gpu: *listed(&nodes, row.get("agent_id")?, "agent")?,
-                kernel: shared.kernel(name.as_bytes()),
+                gpu: *listed(&nodes, whole(row, "agent_id")?, "agent")?,
                 launch: launch(row, *registers)?,
                 process,
                 ..Record::default()
             };
             record.set_times(whole(row, "start")?, whole(row, "end")?);
-            dispatches.push((event, record));
+            dispatches.entry(event).or_insert_with(|| Some(Box::new((record, name.clone()))));
             Ok(())
-        };
-        self.each_row("kernel_dispatch", add, "*")?;
+        })?;
         Ok(dispatches)
     }
 
-    fn with_counts(
+    fn feed_counts(
         &self,
-        dispatches: Vec<(i64, Record)>,
-        shared: &mut Shared,
-    ) -> Result<Vec<Record>, Failure> {
-        let counters = self.by_id("info_pmc", |row| row.get::<_, String>("name"))?;
-        let mut counts = HashMap::<Option<i64>, Vec<(i64, f64)>>::new();
-        let add = |row: &Row<'_>| {
-            let (counter, value) = (row.get(1)?, row.get::<_, Option<f64>>(2)?);
-            counts.entry(row.get(0)?).or_default().extend(value.map(|value| (counter, value)));
-            Ok(())
-        };
-        self.each_row("pmc_event", add, "event_id, pmc_id, value")?;
-        let mut records = Vec::new();
-        for (event, record) in dispatches {
-            let Some(mut counts) = counts.remove(&Some(event)) else { continue };
-            // The sort is stable: only its place among a counter's rows identifies an instance.
-            counts.sort_by_key(|count| count.0);
-            let mut names = String::new();
-            for (counter, _) in &counts {
-                names.extend(listed(&counters, *counter, "counter")?.split('\n').chain(["\n"]));
+        mut dispatches: Dispatches,
+        sorted: bool,
+        feed: &mut Feed,
+    ) -> Result<(), Cause> {
+        feed.set_counters(self.by_id("info_pmc", |row| row.get("name"))?);
+        let mut deliver = |event: Option<i64>, counts: &mut Vec<_>| {
+            match event.and_then(|event| dispatches.get_mut(&event)).map(Option::take) {
+                Some(Some(dispatch)) => feed.dispatch(dispatch.0, &dispatch.1, counts)?,
+                Some(None) => feed.disorder()?,
+                None => {}
             }
-            let columns = shared.columns_named(names.as_bytes()).map_err(Failure)?;
-            records.push(Record {
-                columns,
-                values: counts.iter().map(|c| c.1).collect(),
-                ..record
-            });
-        }
-        Ok(records)
+            counts.clear();
+            Ok::<_, Cause>(())
+        };
+        let (mut current, mut counts) = (None, Vec::new());
+        let order = if sorted { "event_id, rowid" } else { "rowid" };
+        self.each_row(["event_id, pmc_id, value", "pmc_event", order], |row| {
+            let (event, counter, value): (_, i64, Option<f64>) = row.try_into()?;
+            if event != current {
+                deliver(std::mem::replace(&mut current, event), &mut counts)?;
+            }
+            counts.extend(value.map(|value| (counter.cast_unsigned(), value)));
+            Ok(())
+        })?;
+        deliver(current, &mut counts)
     }
-}
-
-fn listed<'a, T>(table: &'a HashMap<i64, T>, id: i64, kind: &str) -> Result<&'a T, Failure> {
-    table.get(&id).ok_or_else(|| Failure(Cause::Damaged(format!("{kind} {id} is not listed"))))
 }
 
 fn whole(row: &Row<'_>, column: &str) -> rusqlite::Result<u64> {

@@ -5,7 +5,7 @@ use super::long::Long;
 use super::model::Shared;
 use super::table::{Table, Text};
 use super::wide::Wide;
-use super::{Cause, Record, Result, agent_info, dump, json};
+use super::{Cause, Record, Result, agent_info, dump, feed, json};
 use crate::dump::Dump;
 use std::path::{Path, PathBuf};
 
@@ -21,6 +21,11 @@ const OTHER_KINDS: [(&[&str], &str); 3] = [
 pub trait Source {
     /// Overwrites `record` with the next one, if there is one.
     fn read(&mut self, shared: &mut Shared, record: &mut Record) -> Result<bool>;
+
+    /// How many passes its records are from, if each is whole and says which.
+    fn passes(&self) -> Option<usize> {
+        None
+    }
 }
 
 impl Source for std::vec::IntoIter<Record> {
@@ -36,9 +41,15 @@ pub struct Setting<'a> {
     pub is_workload: bool,
     /// That folder's requests, one for each pass.
     pub requests: &'a [PathBuf],
+    /// Set if it is being read again, since its rows proved to be out of order.
+    #[cfg_attr(
+        not(feature = "sqlite"),
+        expect(dead_code, reason = "only a database sorts itself")
+    )]
+    pub sorted: bool,
 }
 
-/// A source for each pass that the file keeps apart.
+/// A source for each stretch of the file that must be read in step with the others.
 pub fn open(
     path: &Path,
     setting: &Setting<'_>,
@@ -48,23 +59,21 @@ pub fn open(
     if Dump::recognises(&text.head) {
         return dump::open(path, shared);
     }
-    Ok(vec![open_results(path, text, setting, shared)?])
+    Ok(vec![open_results(path, text, setting)?])
 }
 
-fn open_results(
-    path: &Path,
-    text: Text,
-    setting: &Setting<'_>,
-    shared: &mut Shared,
-) -> Result<Box<dyn Source>> {
+fn open_results(path: &Path, text: Text, setting: &Setting<'_>) -> Result<Box<dyn Source>> {
     if text.head.starts_with(b"SQLite format 3\0") {
         #[cfg(feature = "sqlite")]
-        return Ok(Box::new(super::rocpd::read(path, shared)?.into_iter()));
+        return {
+            let (file, sorted) = (path.to_owned(), setting.sorted);
+            feed::start(path, move |feed| super::rocpd::read(&file, sorted, feed))
+        };
         #[cfg(not(feature = "sqlite"))]
         return Err(Cause::OtherKind("a database, which needs the feature `sqlite`").at(path));
     }
     if json::is_results(&text.head) {
-        return Ok(Box::new(json::read(text, shared).map_err(|cause| cause.at(path))?.into_iter()));
+        return feed::start(path, |feed| json::read(text, feed));
     }
     let keys = [header::KERNEL, header::COUNTER_NAME, &["grd", "gridsize"]].concat();
     if text.find_header(&keys).is_none() {

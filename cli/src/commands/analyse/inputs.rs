@@ -2,10 +2,10 @@
 
 use crate::commands::plan::export::amd_names;
 use crate::diagnostic;
+use crate::filter::FilterArgs;
 use crate::setup::{self, CatalogArgs, ComputeArgs};
 use anyhow::Result;
 use rayon::prelude::*;
-use regex::Regex;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use wavetally_analysis::*;
@@ -19,7 +19,7 @@ pub const PATH_HELP: &str =
     "A dump, or a file or folder from rocprofv3, rocprof v1 or v2, or rocprof-compute";
 
 /// How many ranks have their totals in memory at once.
-const RANKS_AT_ONCE: usize = 64;
+pub const RANKS_AT_ONCE: usize = 64;
 
 #[derive(clap::Args)]
 pub struct InputArgs {
@@ -31,14 +31,8 @@ pub struct InputArgs {
     #[arg(long)]
     pub device: Option<PathBuf>,
 
-    /// Only kernels whose name has this text, or matches it as a regular expression
-    #[arg(short, long, value_name = "PATTERN")]
-    kernel: Vec<String>,
-
-    /// Only these dispatches, as the profile numbers them, such as 1,4-6,10-
-    #[arg(short, long, value_name = "RANGES")]
-    dispatch: Option<Ranges>,
-
+    #[command(flatten)]
+    chosen: FilterArgs,
     /// Only these GPUs, as the profile numbers them
     #[arg(long, value_name = "RANGES")]
     gpu: Option<Ranges>,
@@ -51,23 +45,14 @@ pub struct InputArgs {
 }
 
 impl InputArgs {
-    pub fn filter(&self) -> Filter {
-        let patterns: Vec<_> =
-            self.kernel.iter().map(|p| (p.clone(), Regex::new(p).ok())).collect();
-        let is_wanted = move |name: &str| {
-            let matches = |(text, regex): &(String, Option<Regex>)| {
-                name.contains(text) || regex.as_ref().is_some_and(|regex| regex.is_match(name))
-            };
-            patterns.is_empty() || patterns.iter().any(matches)
-        };
-        let (dispatches, gpus) = (self.dispatch.clone(), self.gpu.clone());
-        Filter { kernels: Some(Box::new(is_wanted)), dispatches, gpus }
+    pub fn filter(&self) -> Result<Filter> {
+        Ok(Filter { gpus: self.gpu.clone(), ..self.chosen.filter()? })
     }
 
     pub fn query(&self) -> Result<Query> {
         Ok(Query {
             metrics: self.metrics.clone(),
-            filter: self.filter(),
+            filter: self.filter()?,
             device: self.device.as_deref().map(setup::device).transpose()?,
             options: self.compute.options(),
             ..Query::default()

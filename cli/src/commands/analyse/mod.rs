@@ -1,5 +1,6 @@
 //! The commands that read profiles.
 
+mod by_dispatch;
 mod compare;
 mod convert;
 mod inputs;

@@ -1,14 +1,14 @@
 //! `wavetally report`.
 
 use super::inputs::{self, InputArgs, PATH_HELP};
-use super::{rows, table};
-use crate::commands::decode::hotspots;
-use crate::output::{Format, OutputArgs};
+use super::{by_dispatch, rows, table};
+use crate::commands::hotspots;
+use crate::output::{Format, OutputArgs, Sink};
 use anyhow::{Result, ensure};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use wavetally_analysis::{Analysis, AnalysisError, Per, Query, Report, Split, page_extras};
-use wavetally_formats::import::{self, Profile};
+use wavetally_analysis::{Per, Query, Split, page_extras};
+use wavetally_formats::import;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long, value_enum, value_name = "UNIT", ignore_case = true)]
     per: Option<PerArg>,
 
-    /// Only the first N kernels
+    /// Only the first N kernels, or dispatches
     #[arg(long, value_name = "N")]
     top: Option<NonZeroUsize>,
 
@@ -97,51 +97,32 @@ pub fn run(args: &Args) -> Result<()> {
     let samples = import::pc_samples::sample_files(&args.paths);
     if !samples.is_empty() && args.inputs.metrics.is_empty() && args.panels.is_none() {
         ensure!(!args.is_page(), "PC samples have no page; use a table, CSV or JSON");
-        return hotspots::show(&samples, &args.inputs.filter(), args.top, &args.output);
+        return hotspots::show(&samples, &args.inputs.filter()?, args.top, &args.output);
     }
     let profiles = import::discover(&args.paths)?;
     if let Some(folder) = &args.panels {
         return super::panels::run(folder, &profiles, &args.inputs, args.per, &args.output);
     }
     let query = args.query()?;
-    let mut report = match args.by.contains(&By::Dispatch) {
-        true => by_dispatch(&args.inputs, &query, &profiles)?,
-        false => args.inputs.report(&query, &profiles)?,
+    let (source, files) = ((&args.inputs, &query, &profiles[..]), args.inputs.files(&profiles));
+    let (OutputArgs { format, destination }, most) =
+        (&args.output, args.top.map_or(usize::MAX, usize::from));
+    let mut report = match (args.by.contains(&By::Dispatch), args.is_page()) {
+        (true, false) => {
+            let write = |sink: Sink| by_dispatch::write(sink, source, *format, most);
+            return destination.write(files, write).map(|report| inputs::advise([&report]));
+        }
+        (true, true) => by_dispatch::report(source)?,
+        (false, _) => args.inputs.report(&query, &profiles)?,
     };
     let total_ns = report.kernels.iter().filter_map(|kernel| kernel.duration_ns).sum();
-    report.kernels.truncate(args.top.map_or(usize::MAX, usize::from));
-    let has_headlines = query.metrics.is_empty() && query.split == Split::Whole;
-    args.output.destination.write(args.inputs.files(&profiles), |sink| {
-        match args.output.format {
-            _ if args.is_page() => Ok(write!(sink, "{}", report.page(has_headlines, total_ns))?),
-            Format::Table => table::write_report(sink, &report.kernels, total_ns, has_headlines),
-            format => rows::write_report(sink, format, &report.kernels),
-        }
+    report.kernels.truncate(most);
+    let (kernels, has_headlines) = (&report.kernels, query.has_headlines());
+    destination.write(files, |sink| match *format {
+        _ if args.is_page() => Ok(write!(sink, "{}", report.page(has_headlines, total_ns))?),
+        Format::Table => table::write_report(sink, kernels, total_ns, has_headlines),
+        format => Ok(rows::of_report(format).write_all(sink, kernels, rows::of_kernel)?),
     })?;
     inputs::advise([&report]);
     Ok(())
-}
-
-fn by_dispatch(inputs: &InputArgs, query: &Query, profiles: &[Profile]) -> Result<Report> {
-    let analysis = Analysis::new(inputs, query);
-    let ranks = inputs::each_rank(profiles, |rank, profile| {
-        analysis.each_dispatch(
-            profile,
-            rank,
-            || Ok(Vec::new()),
-            |all, one| {
-                all.push(one);
-                Ok(())
-            },
-        )
-    })?;
-    let mut report = Report::default();
-    for (mut dispatches, findings) in ranks {
-        dispatches.sort_by_key(|dispatch| dispatch.dispatch.map(|(id, _)| id));
-        report.kernels.extend(dispatches);
-        report.warnings.extend(findings.warnings);
-        report.shortfalls.extend(findings.shortfalls);
-    }
-    ensure!(!report.kernels.is_empty(), AnalysisError::NothingKept);
-    Ok(report)
 }

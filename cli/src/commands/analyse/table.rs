@@ -2,6 +2,7 @@
 
 use crate::output::Sink;
 use anyhow::Result;
+use std::borrow::Cow;
 use wavetally_analysis::{Cell, Change, Flags, Kernel};
 use wavetally_formats::export::human::{number, percent, time};
 use wavetally_formats::text::for_terminal;
@@ -18,26 +19,31 @@ fn write_columns<const N: usize>(
     headings: [Heading; N],
     rows: impl Iterator<Item = [String; N]>,
 ) -> Result<()> {
-    let rows: Vec<_> = rows.map(|row| row.map(|cell| for_terminal(&cell).into_owned())).collect();
+    let harmless = |cell: String| match for_terminal(&cell) {
+        Cow::Owned(escaped) => escaped,
+        Cow::Borrowed(_) => cell,
+    };
+    let rows: Vec<_> = rows.map(|row| row.map(harmless)).collect();
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
     let widths: [_; N] = std::array::from_fn(|column| {
-        width(column)
-            .filter(|&width| width > 0)
-            .map(|w| w.clamp(headings[column].0.len(), NAME_WIDTH))
+        let width = width(column).filter(|&width| width > 0)?;
+        Some(width.clamp(headings[column].0.len(), NAME_WIDTH))
     });
-    let header = (!rows.is_empty()).then(|| headings.map(|(name, _)| name.to_owned()));
-    for row in header.iter().chain(&rows) {
-        let mut line = String::new();
-        for ((cell, width), (_, is_number)) in row.iter().zip(widths).zip(headings) {
-            line += &match width {
-                Some(width) if is_number => format!("  {cell:>width$}"),
-                Some(width) => format!("  {cell:width$}"),
-                None => continue,
-            };
+    let header = (!rows.is_empty()).then(|| headings.map(|(name, _)| name));
+    let mut text = Vec::new();
+    for row in header.into_iter().chain(rows.iter().map(|row| row.each_ref().map(String::as_str))) {
+        for ((cell, width), (_, is_number)) in row.into_iter().zip(widths).zip(headings) {
+            let Some(width) = width else { continue };
+            let gap = width.saturating_sub(cell.chars().count());
+            let [before, after] = if is_number { [2 + gap, 0] } else { [2, gap] };
+            text.resize(text.len() + before, b' ');
+            text.extend_from_slice(cell.as_bytes());
+            text.resize(text.len() + after, b' ');
         }
-        writeln!(sink, "{}", line.trim_end())?;
+        while text.pop_if(|last| *last == b' ').is_some() {}
+        text.push(b'\n');
     }
-    Ok(())
+    Ok(sink.write_all(&text)?)
 }
 
 fn shown(cell: Option<&Cell>) -> String {
@@ -55,7 +61,7 @@ pub fn write_report(
     has_headlines: bool,
 ) -> Result<()> {
     let share = |kernel: &Kernel| percent(kernel.duration_ns.map(|own| 100.0 * own / total_ns));
-    if kernels.len() > 1 && kernels[0].dispatch.is_none() {
+    if kernels.len() > 1 {
         let headings =
             [("#", true), ("time", true), ("share", true), ("dispatches", true), ("kernel", false)];
         let row = |(rank, kernel): (usize, &Kernel)| {
@@ -67,19 +73,27 @@ pub fn write_report(
         writeln!(sink)?;
     }
     for (rank, kernel) in (1..).zip(kernels) {
-        let gap = if rank > 1 { "\n" } else { "" };
-        writeln!(sink, "{gap}{rank}. {}", for_terminal(&kernel.name))?;
-        let time = kernel
-            .duration_ns
-            .map(|_| format!(", {} ({})", time(kernel.duration_ns), share(kernel)));
-        let (launches, place) = (launches(kernel), kernel.place());
-        writeln!(sink, "  {launches}{}, on {}", time.unwrap_or_default(), for_terminal(&place))?;
-        if has_headlines {
-            writeln!(sink, "  likely limit: {}", for_terminal(&kernel.limit()))?;
-        }
-        write_cells(sink, kernel)?;
+        write!(sink, "{}{rank}. ", if rank > 1 { "\n" } else { "" })?;
+        write_kernel(sink, kernel, &format!(" ({})", share(kernel)), has_headlines)?;
     }
     Ok(())
+}
+
+pub fn write_dispatch(sink: Sink, dispatch: &Kernel, has_headlines: bool) -> Result<()> {
+    write_kernel(sink, dispatch, "", has_headlines)?;
+    Ok(writeln!(sink)?)
+}
+
+fn write_kernel(sink: Sink, kernel: &Kernel, share: &str, has_headlines: bool) -> Result<()> {
+    write!(sink, "{}\n  {}", for_terminal(&kernel.name), launches(kernel))?;
+    if kernel.duration_ns.is_some() {
+        write!(sink, ", {}{share}", time(kernel.duration_ns))?;
+    }
+    writeln!(sink, ", on {}", for_terminal(&kernel.place()))?;
+    if has_headlines {
+        writeln!(sink, "  likely limit: {}", for_terminal(&kernel.limit()))?;
+    }
+    write_cells(sink, kernel)
 }
 
 fn launches(kernel: &Kernel) -> String {
@@ -102,8 +116,7 @@ fn write_cells(sink: Sink, Kernel { cells, dispatches, .. }: &Kernel) -> Result<
         ("flags", false),
     ];
     let row = |cell: &Cell| {
-        let range =
-            [cell.min, cell.max].map(|end| Some(number(end)).filter(|_| cell.dispatches > 1));
+        let range = [cell.min, cell.max].map(|end| (cell.dispatches > 1).then(|| number(end)));
         let ([least, most], peak) =
             (range.map(Option::unwrap_or_default), percent(cell.percent_of_peak));
         let is_partial = (1..*dispatches).contains(&cell.dispatches);

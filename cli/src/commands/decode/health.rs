@@ -9,7 +9,7 @@ use wavetally_formats::text::for_terminal;
 const MOST_DAMAGE_SHOWN: usize = 10;
 
 pub fn label_if_synthetic(dump: &Dump) {
-    if dump.runs().iter().any(|run| run.run.synthetic) {
+    if dump.is_synthetic() {
         diagnostic::say("Synthetic data: a model made these counts, and no GPU.");
     }
 }

@@ -3,22 +3,20 @@
 mod decoders;
 mod dump;
 mod health;
-pub(super) mod hotspots;
 mod request;
 mod tracing;
 
+use super::hotspots;
+use crate::filter::FilterArgs;
 use crate::output::OutputArgs;
 use crate::setup::{self, CatalogArgs, ComputeArgs};
 use crate::{diagnostic, raw::RawFile};
 use anyhow::{Context, Result, ensure};
-use regex::Regex;
 use request::Request;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use wavetally_analysis::Filter;
-use wavetally_engine::collect::Ranges;
 use wavetally_engine::{DURATION_NS, Fault, Layout, Resolver};
-use wavetally_formats::rows::Rows;
+use wavetally_formats::export::rows::Rows;
 
 #[derive(clap::Args)]
 #[command(override_usage = "wavetally decode [OPTIONS] <DUMP>\n       \
@@ -32,14 +30,8 @@ pub struct Args {
     #[arg(short, long = "metric", value_name = "METRIC", allow_hyphen_values = true)]
     metrics: Vec<String>,
 
-    /// Only kernels whose name has this text, or matches it as a regular expression
-    #[arg(short, long, value_name = "REGEX", conflicts_with = "raw")]
-    kernel: Vec<Regex>,
-
-    /// Only these dispatches, such as 1,4-6,10-
-    #[arg(short, long, value_name = "RANGES", conflicts_with = "raw")]
-    dispatch: Vec<Ranges>,
-
+    #[command(flatten)]
+    chosen: FilterArgs,
     #[command(flatten)]
     catalog: CatalogArgs,
 
@@ -79,7 +71,7 @@ struct TracingArgs {
 #[derive(clap::Args)]
 struct RawArgs {
     /// aqlprofile output buffers laid end to end; `-` is standard input
-    #[arg(long, value_name = "FILE", requires_all = ["device", "counters"])]
+    #[arg(long, value_name = "FILE", requires_all = ["device", "counters"], conflicts_with = "FilterArgs")]
     raw: Option<PathBuf>,
 
     #[arg(long, help = setup::DEVICE_HELP)]
@@ -94,18 +86,6 @@ struct RawArgs {
     duration: Option<Duration>,
 }
 
-/// As in `report`, a name such as `f(int)` also matches itself.
-fn is_wanted(patterns: &[Regex], kernel: &str) -> bool {
-    patterns.is_empty()
-        || patterns.iter().any(|p| kernel.contains(p.as_str()) || p.is_match(kernel))
-}
-
-impl Args {
-    fn dispatches(&self) -> Option<Ranges> {
-        (!self.dispatch.is_empty()).then(|| self.dispatch.iter().cloned().collect())
-    }
-}
-
 pub fn run(args: &Args) -> Result<()> {
     if let Some((raw, device)) = args.buffers.raw.as_deref().zip(args.buffers.device.as_deref()) {
         return decode_raw(args, raw, device);
@@ -115,11 +95,7 @@ pub fn run(args: &Args) -> Result<()> {
         TracingArgs { export: Some(folder), force, .. } => tracing::export(path, folder, *force),
         TracingArgs { stream: true, .. } => tracing::print_streams(args, path),
         TracingArgs { hotspots: true, .. } => {
-            let patterns = args.kernel.clone();
-            let kernels = Box::new(move |name: &str| is_wanted(&patterns, name));
-            let filter =
-                Filter { kernels: Some(kernels), dispatches: args.dispatches(), gpus: None };
-            hotspots::show(&[path.into()], &filter, None, &args.output)
+            hotspots::show(&[path.into()], &args.chosen.filter()?, None, &args.output)
         }
         _ => dump::decode(args, path),
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 use wavetally_engine::collect::StreamDecoder;
 use wavetally_engine::{Dim, Shape, Value};
 use wavetally_formats::dump::{Dump, Entry, StoredRun, StoredStream};
-use wavetally_formats::rows::{Origin, OriginText, Rows};
+use wavetally_formats::export::rows::{Origin, OriginText, Rows};
 
 pub fn export(path: &Path, folder: &Path, force: bool) -> Result<()> {
     let dump = Dump::open(path)?;

@@ -1,6 +1,7 @@
 //! The arguments of `wavetally record`, and the jobs that they ask for.
 
 use super::{GpuArgs, services::ServiceArgs};
+use crate::filter::kernel_pattern;
 use crate::setup::CatalogArgs;
 use anyhow::{Result, ensure};
 use std::ffi::OsString;
@@ -47,12 +48,12 @@ pub struct Args {
     #[arg(long, conflicts_with = "passes")]
     concurrent: bool,
 
-    /// Only kernels whose name contains this regular expression
-    #[arg(long, value_name = "REGEX")]
+    /// Only kernels whose name has this text, or matches it as a regular expression
+    #[arg(short, long, value_name = "PATTERN")]
     kernel: Vec<String>,
 
-    /// No kernel whose name contains this regular expression
-    #[arg(long, value_name = "REGEX")]
+    /// No kernel whose name does
+    #[arg(long, value_name = "PATTERN")]
     exclude_kernel: Vec<String>,
 
     /// Only these dispatches of the process, from 1, such as 1,4-6,10-
@@ -85,10 +86,6 @@ enum Passes {
 fn ranges(text: &str) -> Result<String> {
     text.parse::<Ranges>()?;
     Ok(text.into())
-}
-
-fn any_pattern(patterns: &[String]) -> Option<String> {
-    patterns.iter().cloned().reduce(|all, pattern| format!("(?:{all})|(?:{pattern})"))
 }
 
 fn any_range(ranges: &[String]) -> Option<String> {
@@ -143,8 +140,8 @@ impl Args {
         };
         let gpus = file.gpus.iter().map(|&gpu| gpu as usize).collect();
         Selection {
-            kernel: any_pattern(&self.kernel).or_else(|| file.kernel_pattern()),
-            exclude_kernel: any_pattern(&self.exclude_kernel).or_else(|| file.exclude.clone()),
+            kernel: kernel_pattern(&self.kernel).or_else(|| file.kernel_pattern()),
+            exclude_kernel: kernel_pattern(&self.exclude_kernel).or_else(|| file.exclude.clone()),
             dispatches: any_range(&self.dispatch)
                 .or_else(|| file.dispatches.as_ref().map(from_one)),
             iterations: any_range(&self.iteration).or_else(|| file.iterations.clone()),

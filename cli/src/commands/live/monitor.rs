@@ -3,7 +3,7 @@
 use super::readings::{Reading, Style};
 use super::{GpuArgs, child};
 use crate::diagnostic::warn;
-use crate::output::Destination;
+use crate::output::{Destination, Sink};
 use crate::setup::{CatalogArgs, ComputeArgs};
 use anyhow::{Context, Result, ensure};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -171,21 +171,17 @@ pub fn run(args: &Args) -> Result<()> {
     let (style, inputs) = (args.format, &args.catalog.files);
     if style == Style::Prometheus {
         while let Some(readings) = monitor.next()? {
-            args.destination.write(inputs, |sink| Ok(style.write(sink, &readings, false)?))?;
+            args.destination.write(inputs, |sink| Ok(style.write(sink, &readings)?))?;
         }
         return Ok(());
     }
     // A failure of the GPU must not cost the reports before it.
-    args.destination.write(inputs, |sink| {
-        let mut first = true;
-        let outcome = loop {
-            match monitor.next() {
-                Ok(Some(readings)) => style.write(sink, &readings, std::mem::take(&mut first))?,
-                end => break end.map(drop),
-            }
-            sink.flush()?;
-        };
-        style.finish(sink, first)?;
-        Ok(outcome)
-    })?
+    let reports = |sink: Sink| loop {
+        match monitor.next() {
+            Ok(Some(readings)) => style.write(sink, &readings)?,
+            end => return Ok(end.map(drop)),
+        }
+        sink.flush()?;
+    };
+    args.destination.write(inputs, |sink| Ok(style.frame(sink, reports)?))?
 }

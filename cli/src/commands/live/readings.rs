@@ -6,8 +6,8 @@ use std::io::Result;
 use std::time::SystemTime;
 use wavetally_engine::collect::{Flags, Header};
 use wavetally_engine::{Coordinates, Output, Value};
-use wavetally_formats::rows::append_real;
-use wavetally_formats::text::{csv_cell, for_terminal};
+use wavetally_formats::export::records::{Field, Format, Records};
+use wavetally_formats::text::for_terminal;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Style {
@@ -24,17 +24,10 @@ pub struct Reading {
     pub position: usize,
     metric: String,
     at: Coordinates,
-    /// `None` if undefined.
-    value: Option<String>,
+    value: Field<'static>,
     /// The time that was counted: the interval, or its pass's share of it.
     seconds: f64,
     flags: Flags,
-}
-
-fn digits(real: f64) -> Option<String> {
-    let mut text = Vec::new();
-    append_real(&mut text, real, b"");
-    String::from_utf8(text).ok().filter(|text| !text.is_empty())
 }
 
 impl Reading {
@@ -46,8 +39,10 @@ impl Reading {
         value: Value,
     ) -> Vec<Self> {
         let values: Vec<_> = match value {
-            Value::Counts(counts) => counts.iter().map(|count| Some(count.to_string())).collect(),
-            Value::Reals(reals) => reals.iter().copied().map(digits).collect(),
+            Value::Counts(counts) => {
+                counts.iter().map(|&count| Field::Whole(Some(count))).collect()
+            }
+            Value::Reals(reals) => reals.iter().copied().map(Field::Real).collect(),
         };
         let (seconds, flags) = (header.duration_ns() as f64 / 1e9, header.flags);
         let reading = |(at, value)| Self {
@@ -62,27 +57,52 @@ impl Reading {
         output.shape().coordinates().zip(values).map(reading).collect()
     }
 
-    fn value_or<'a>(&'a self, undefined: &'a str) -> &'a str {
-        self.value.as_deref().unwrap_or(undefined)
+    fn value_or(&self, undefined: &str) -> String {
+        match self.value {
+            Field::Whole(Some(count)) => count.to_string(),
+            Field::Real(real) if real.is_finite() => real.to_string(),
+            _ => undefined.into(),
+        }
     }
 }
 
 impl Style {
-    pub fn write(self, sink: Sink, readings: &[Reading], first: bool) -> Result<()> {
-        let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+    fn records(self) -> Option<Records<7>> {
+        let names = ["time", "gpu", "metric", "coordinates", "value", "seconds", "flags"];
         match self {
-            Self::Table => table(sink, readings, &time),
-            Self::Csv => csv(sink, readings, &time, first),
-            Self::Json => json(sink, readings, &time, first),
-            Self::Prometheus => prometheus(sink, readings),
+            Self::Csv => Some(Records::new(Format::Csv, names)),
+            Self::Json => Some(Records::new(Format::Json, names)),
+            Self::Table | Self::Prometheus => None,
         }
     }
 
-    pub fn finish(self, sink: Sink, empty: bool) -> Result<()> {
-        match self {
-            Self::Json => sink.write_all(if empty { b"[]\n" } else { b"\n]\n" }),
-            _ => Ok(()),
+    /// Writes what goes around all the reports that `produce` writes.
+    pub fn frame<T>(self, sink: Sink, produce: impl FnOnce(Sink) -> Result<T>) -> Result<T> {
+        match self.records() {
+            Some(records) => records.write(sink, produce),
+            None => produce(sink),
         }
+    }
+
+    pub fn write(self, sink: Sink, readings: &[Reading]) -> Result<()> {
+        let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+        let Some(mut records) = self.records() else {
+            let is_table = self == Self::Table;
+            return if is_table {
+                table(sink, readings, &time)
+            } else {
+                prometheus(sink, readings)
+            };
+        };
+        let mut text = Vec::new();
+        for Reading { gpu, metric, at, value, seconds, flags, .. } in readings {
+            let (time, gpu, metric) =
+                (Field::Text(&time), Field::Whole(Some(*gpu as u64)), Field::Text(metric));
+            let (at, seconds, flags) =
+                (Field::Shown(at), Field::Real(*seconds), Field::Shown(flags));
+            records.append(&mut text, [time, gpu, metric, at, *value, seconds, flags]);
+        }
+        sink.write_all(&text)
     }
 }
 
@@ -97,25 +117,6 @@ fn table(sink: Sink, readings: &[Reading], time: &str) -> Result<()> {
         writeln!(sink, "{}", line.trim_end())?;
     }
     writeln!(sink)
-}
-
-fn csv(sink: Sink, readings: &[Reading], time: &str, first: bool) -> Result<()> {
-    if first {
-        writeln!(sink, "time,gpu,metric,coordinates,value,seconds,flags")?;
-    }
-    readings.iter().try_for_each(|reading @ Reading { gpu, at, seconds, flags, .. }| {
-        let (metric, value) = (csv_cell(&reading.metric), reading.value_or(""));
-        writeln!(sink, "{time},{gpu},{metric},{at},{value},{seconds},{flags}")
-    })
-}
-
-fn json(sink: Sink, readings: &[Reading], time: &str, mut first: bool) -> Result<()> {
-    readings.iter().try_for_each(|reading @ Reading { gpu, at, seconds, flags, .. }| {
-        let (metric, value) = (serde_json::Value::from(&*reading.metric), reading.value_or("null"));
-        writeln!(sink, "{}", if std::mem::take(&mut first) { '[' } else { ',' })?;
-        write!(sink, r#"{{"time":"{time}","gpu":{gpu},"metric":{metric},"coordinates":"{at}","#)?;
-        write!(sink, r#""value":{value},"seconds":{seconds},"flags":"{flags}"}}"#)
-    })
 }
 
 /// Gauges. Flags are series of their own, since a label that came and went would split a series.
@@ -138,7 +139,7 @@ fn prometheus(sink: Sink, readings: &[Reading]) -> Result<()> {
         let is_name = metric.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         let (name, labels) =
             if is_name { (metric.as_str(), &bare) } else { ("expression", &named) };
-        add(name, format!("{labels}{at}"), reading.value_or("NaN"));
+        add(name, format!("{labels}{at}"), &reading.value_or("NaN"));
         add("window_seconds", named.clone(), &reading.seconds.to_string());
         reading.flags.names().for_each(|flag| add("flag", format!("{named},flag=\"{flag}\""), "1"));
     }

@@ -5,7 +5,8 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use std::fmt::Write;
 use wavetally_engine::{Device, Pass, register_use};
-use wavetally_formats::text::{csv_cell, for_terminal};
+use wavetally_formats::export::records::{Field, Format, Records};
+use wavetally_formats::text::for_terminal;
 
 fn counter_names(pass: &Pass) -> Vec<&str> {
     pass.counters.iter().map(|counter| counter.name.as_str()).collect()
@@ -50,19 +51,23 @@ pub fn table(device: &Device, planned: &Planned<'_>) -> Result<String> {
 }
 
 pub fn csv(device: &Device, planned: &Planned<'_>) -> Result<String> {
-    let mut text = String::from("pass,kind,name\n");
-    let mut rows = |pass: &str, kind: &str, names: Vec<&str>| {
-        names.into_iter().try_for_each(|name| writeln!(text, "{pass},{kind},{}", csv_cell(name)))
-    };
-    for (number, pass) in (1..).zip(&planned.plan.passes) {
-        let number = format!("{number}");
-        rows(&number, "registers", registers(device, pass)?.split(", ").collect())?;
-        rows(&number, "counter", counter_names(pass))?;
-        rows(&number, "metric", planned.names(&pass.metrics))?;
-    }
-    rows("", "split", planned.names(&planned.plan.split))?;
-    rows("", "left out", planned.names(&planned.plan.left_out))?;
-    Ok(text)
+    let plan = &planned.plan;
+    let uses: Vec<_> =
+        plan.passes.iter().map(|pass| registers(device, pass)).collect::<Result<_>>()?;
+    let of_passes = (1..).zip(&plan.passes).zip(&uses).flat_map(|((number, pass), uses)| {
+        let kinds = ["registers", "counter", "metric"].into_iter();
+        let names = [uses.split(", ").collect(), counter_names(pass), planned.names(&pass.metrics)];
+        kinds.zip(names).map(move |(kind, names)| (Some(number), kind, names))
+    });
+    let rest = [("split", &plan.split), ("left out", &plan.left_out)];
+    let lists = of_passes.chain(rest.map(|(kind, metrics)| (None, kind, planned.names(metrics))));
+    let (records, mut text) = (Records::new(Format::Csv, ["pass", "kind", "name"]), Vec::new());
+    records.write_all(&mut text, lists, |(pass, kind, names), add| {
+        for name in names {
+            add([Field::Whole(pass), Field::Text(kind), Field::Text(name)]);
+        }
+    })?;
+    Ok(String::from_utf8(text)?)
 }
 
 pub fn json(device: &Device, planned: &Planned<'_>, wanted: &Wanted) -> Result<String> {

@@ -3,6 +3,7 @@
 use super::symbols::Symbols;
 use super::{Hotspots, Place, SampleFilter, UNKNOWN_KERNEL};
 use crate::dump::{Dump, Entry, Piece};
+use crate::import::dump::warnings;
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 use wavetally_engine::collect::{PcAddress, PcBin, PcBins};
@@ -44,12 +45,8 @@ pub fn read(dump: &Dump, filter: SampleFilter<'_>, hotspots: &mut Hotspots) -> V
         (all_lost > 0)
             .then(|| format!("at least {all_lost} samples were lost; lengthen the interval")),
         (invalid > 0).then(|| format!("{invalid} samples caught no wave, and are left out")),
-        damage.first().map(|first| format!("damaged in {} places: {first}", damage.len())),
-        (!dump.is_complete())
-            .then(|| "it is incomplete, so the last samples may be missing".into()),
-        dump.runs().iter().any(|run| run.run.synthetic).then(|| "the samples are synthetic".into()),
     ];
-    notes.into_iter().flatten().collect()
+    notes.into_iter().flatten().chain(warnings(dump, &damage)).collect()
 }
 
 /// Reads the dump again for the code objects that were hit, and holds each only until it is whole.

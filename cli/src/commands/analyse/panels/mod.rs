@@ -109,7 +109,7 @@ fn evaluate(
         level: level.map(String::from),
     };
     let wanted: Vec<_> = names.iter().map(|name| wanted(Column::of(name))).collect();
-    let filter = inputs.filter();
+    let filter = inputs.filter()?;
     let mut present = vec![false; names.len()];
     let start =
         || anyhow::Ok((Worker::start(unused.take().map_or_else(|| sheet.series(), Ok)?)?, 0u64));

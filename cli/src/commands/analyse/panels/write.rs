@@ -4,29 +4,15 @@ use super::Filled;
 use crate::listing;
 use crate::output::{Format, Sink};
 use anyhow::Result;
-use serde_json::json;
-use wavetally_formats::rows::append_real;
-use wavetally_formats::text::{csv_cell, for_terminal};
+use wavetally_formats::export::records::{Field, Records};
+use wavetally_formats::text::for_terminal;
 use wavetally_metrics_db::load::panels::{Per, Row};
 
 pub fn cells(sink: Sink, format: Format, cells: &[Filled<'_>], per: Per) -> Result<()> {
     match format {
         Format::Table => tables(sink, cells, per),
-        Format::Csv => csv(sink, cells, per),
-        Format::Json => {
-            let object = |Filled { cell, value, flag }: &Filled<'_>| {
-                json!({
-                    "panel": panel(cell.row), "metric": cell.row.metric, "column": cell.heading,
-                    "value": value, "unit": capitalised(&cell.row.unit(per)), "flags": flag,
-                })
-            };
-            Ok(writeln!(sink, "{:#}", cells.iter().map(object).collect::<serde_json::Value>())?)
-        }
+        format => records(sink, format, cells, per),
     }
-}
-
-fn panel(row: &Row) -> String {
-    format!("{} {}", row.id, row.title)
 }
 
 /// As rocprof-compute prints units, so that scripts made for it match: `GB/s` becomes `Gb/s`.
@@ -44,19 +30,17 @@ fn rows<'a, 'b>(cells: &'a [Filled<'b>]) -> impl Iterator<Item = &'a [Filled<'b>
     cells.chunk_by(|a, b| std::ptr::eq(a.cell.row, b.cell.row))
 }
 
-fn csv(sink: Sink, cells: &[Filled<'_>], per: Per) -> Result<()> {
-    let mut text = b"panel,metric,column,value,unit,flags\n".to_vec();
-    for cells in rows(cells) {
+fn records(sink: Sink, format: Format, cells: &[Filled<'_>], per: Per) -> Result<()> {
+    let records = Records::new(format, ["panel", "metric", "column", "value", "unit", "flags"]);
+    Ok(records.write_all(sink, rows(cells), |cells, add| {
         let row = cells[0].cell.row;
-        let before = format!("{},{},", csv_cell(&panel(row)), csv_cell(&row.metric));
-        let unit = csv_cell(&capitalised(&row.unit(per)));
-        for Filled { cell, value, flag } in cells {
-            text.extend([&before, &csv_cell(cell.heading), ","].concat().bytes());
-            append_real(&mut text, *value, b"");
-            text.extend([",", &unit, ",", flag, "\n"].concat().bytes());
+        let (panel, unit) = (format!("{} {}", row.id, row.title), capitalised(&row.unit(per)));
+        for &Filled { cell, value, flag } in cells {
+            let [panel, metric, heading, unit, flag] =
+                [&panel, &row.metric, cell.heading, &unit, flag].map(Field::Text);
+            add([panel, metric, heading, Field::Real(value), unit, flag]);
         }
-    }
-    Ok(sink.write_all(&text)?)
+    })?)
 }
 
 fn tables(sink: Sink, cells: &[Filled<'_>], per: Per) -> Result<()> {

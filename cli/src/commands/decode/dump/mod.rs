@@ -12,9 +12,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use wavetally_engine::collect::Ranges;
+use wavetally_analysis::Filter;
 use wavetally_formats::dump::{Block, BlockBuffer, Damage, Dump, Entry, FLUSH_BYTES, StoredRun};
-use wavetally_formats::rows::Rows;
+use wavetally_formats::export::rows::Rows;
 use wavetally_formats::text::for_terminal;
 
 /// The text of all the jobs that are held, at worst.
@@ -33,7 +33,7 @@ struct Decoding<'a> {
     dump: &'a Dump,
     decoders: Decoders,
     rows: Rows,
-    dispatches: Ranges,
+    filter: Filter,
     longest_kernel: usize,
     findings: Mutex<Findings>,
 }
@@ -71,7 +71,7 @@ pub fn decode(args: &Args, path: &Path) -> Result<()> {
     let decoding = Decoding {
         args,
         dump: &dump,
-        dispatches: args.dispatches().unwrap_or_default(),
+        filter: args.chosen.filter()?,
         decoders,
         rows,
         longest_kernel,

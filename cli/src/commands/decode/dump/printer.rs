@@ -1,13 +1,12 @@
 //! Filters, evaluates and formats one measurement.
 
 use super::Decoding;
-use crate::commands::decode::is_wanted;
 use anyhow::Result;
 use std::collections::BTreeMap;
 use wavetally_engine::Scratch;
 use wavetally_engine::collect::{Compiled, Header};
 use wavetally_formats::dump::{DeviceId, StoredRun};
-use wavetally_formats::rows::{Origin, OriginText};
+use wavetally_formats::export::rows::{Origin, OriginText};
 
 /// Past this many, the origins are formatted afresh.
 const MOST_ORIGINS: usize = 1 << 12;
@@ -34,9 +33,10 @@ impl<'a> Printer<'a> {
         header: &Header,
         buffer: &[u8],
     ) -> Result<()> {
-        let Decoding { args, rows, dispatches, .. } = self.decoding;
+        let Decoding { rows, filter, .. } = self.decoding;
         let id = header.dispatch.map_or(header.round, |dispatch| dispatch.id);
-        if !dispatches.contains(id) || compiled.positions.is_empty() {
+        let is_unwanted = filter.dispatches.as_ref().is_some_and(|wanted| !wanted.contains(id));
+        if is_unwanted || compiled.positions.is_empty() {
             return Ok(());
         }
         if self.origins.len() > MOST_ORIGINS {
@@ -46,7 +46,7 @@ impl<'a> Printer<'a> {
         let origin =
             self.origins.entry((run.number, device, kernel, flags.0)).or_insert_with(|| {
                 let kernel = kernel.map_or("", |id| run.kernel_name(id));
-                let wanted = is_wanted(&args.kernel, kernel);
+                let wanted = filter.keeps_kernel(kernel);
                 wanted.then(|| {
                     rows.origin(Origin { kernel, device: device.0, run: run.number, flags })
                 })

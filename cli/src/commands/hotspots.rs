@@ -25,8 +25,7 @@ pub fn show(
     files.iter().try_for_each(|file| hotspots.read(file, numbers))?;
     hotspots.warnings.iter().for_each(|warning| diagnostic::warn(for_terminal(warning)));
     let mut kernels = hotspots.ranked();
-    kernels
-        .retain(|kernel| filter.kernels.as_ref().is_none_or(|is_wanted| is_wanted(&kernel.name)));
+    kernels.retain(|kernel| filter.keeps_kernel(&kernel.name));
     kernels.truncate(top.map_or(usize::MAX, usize::from));
     ensure!(
         !kernels.is_empty(),

@@ -1,5 +1,6 @@
 //! A row for each dispatch, metric and coordinate. All that repeats is formatted once.
 
+use super::records::{Format, append_real, frame};
 use crate::text::{csv_cell, for_terminal};
 use std::io::{self, Write};
 use wavetally_engine::collect::Flags;
@@ -7,18 +8,6 @@ use wavetally_engine::{Coordinates, Output, Shape, Value, Values};
 
 /// A table cuts kernel names to this many characters.
 const KERNEL_WIDTH: usize = 40;
-
-/// How results are written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Format {
-    /// Aligned columns, for people.
-    #[default]
-    Table,
-    /// Comma-separated values.
-    Csv,
-    /// An array with an object for each row.
-    Json,
-}
 
 /// Where the rows of one dispatch come from, as a dump knows it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -109,7 +98,7 @@ impl Rows {
                 )
             }
             Format::Json => {
-                ("[".into(), format!(",\n{{\"{key}\":"), cells.iter().map(json_label).collect())
+                (String::new(), format!(",\n{{\"{key}\":"), cells.iter().map(json_label).collect())
             }
         };
         let mut labels = labels.into_iter();
@@ -153,16 +142,9 @@ impl Rows {
         sink: &mut dyn Write,
         produce: impl FnOnce(&mut dyn FnMut(&[u8]) -> Result<(), E>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let is_json = self.format == Format::Json;
-        // Every JSON row starts with a comma, which the very first must lose.
-        let mut unwanted = usize::from(is_json);
-        sink.write_all(self.header.as_bytes())?;
-        produce(&mut |text| {
-            let skipped = unwanted.min(text.len());
-            unwanted -= skipped;
-            Ok(sink.write_all(&text[skipped..])?)
-        })?;
-        Ok(sink.write_all(if is_json { b"\n]\n" } else { b"" })?)
+        frame(self.format, &self.header, sink, |sink| {
+            produce(&mut |text| Ok(sink.write_all(text)?))
+        })
     }
 
     /// Roughly the bytes that one dispatch of a program adds, with an origin of `origin` bytes.
@@ -236,19 +218,6 @@ fn named_shapes(outputs: &[Output]) -> Vec<(String, Shape)> {
 fn extend(text: &mut Vec<u8>, piece: &[u8]) {
     if !piece.is_empty() {
         text.extend_from_slice(piece);
-    }
-}
-
-/// Adds the shortest digits that read back as `real`, with no point in a whole number.
-#[inline]
-pub fn append_real(text: &mut Vec<u8>, real: f64, undefined: &[u8]) {
-    let whole = real as i64;
-    if whole as f64 == real && whole.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS {
-        text.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());
-    } else if real.is_finite() {
-        text.extend_from_slice(zmij::Buffer::new().format_finite(real).as_bytes());
-    } else {
-        text.extend_from_slice(undefined);
     }
 }
 

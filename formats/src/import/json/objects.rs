@@ -1,0 +1,77 @@
+//! The objects that are read whole, with the fields that are used.
+
+use crate::import::Launch;
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Default, Deserialize)]
+pub struct Handle {
+    pub handle: u64,
+}
+
+#[derive(Deserialize)]
+pub struct Counter {
+    pub id: Handle,
+    pub name: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Symbol {
+    pub kernel_id: u64,
+    pub kernel_name: String,
+    pub formatted_kernel_name: String,
+    pub arch_vgpr_count: Option<f64>,
+    pub accum_vgpr_count: Option<f64>,
+    pub sgpr_count: Option<f64>,
+}
+
+#[derive(Deserialize)]
+pub struct Collection {
+    pub dispatch_data: DispatchData,
+    pub records: Vec<Count>,
+}
+
+#[derive(Deserialize)]
+pub struct DispatchData {
+    #[serde(default)]
+    pub start_timestamp: u64,
+    #[serde(default)]
+    pub end_timestamp: u64,
+    pub dispatch_info: DispatchInfo,
+}
+
+#[derive(Deserialize)]
+pub struct DispatchInfo {
+    pub agent_id: Handle,
+    pub kernel_id: u64,
+    pub dispatch_id: u64,
+    pub private_segment_size: Option<f64>,
+    pub group_segment_size: Option<f64>,
+    pub workgroup_size: Size,
+    pub grid_size: Size,
+}
+
+#[derive(Deserialize)]
+pub struct Size {
+    pub x: u64,
+    pub y: u64,
+    pub z: u64,
+}
+
+#[derive(Deserialize)]
+pub struct Count {
+    pub counter_id: Handle,
+    pub value: f64,
+}
+
+pub fn launch(info: &DispatchInfo, symbol: &Symbol) -> Launch {
+    let [grid, workgroup] = [&info.grid_size, &info.workgroup_size].map(|s| [s.x, s.y, s.z]);
+    let resources = [
+        info.group_segment_size,
+        info.private_segment_size,
+        symbol.arch_vgpr_count,
+        symbol.accum_vgpr_count,
+        symbol.sgpr_count,
+    ];
+    Launch { grid, workgroup, resources: resources.map(|given| given.unwrap_or(f64::NAN)) }
+}
