@@ -5,7 +5,7 @@ use crate::pc_sampling::wt_pc_sample;
 use crate::record::{wt_kind::*, wt_operation::*, *};
 use crate::status::{Failure, Outcome, wt_status};
 use crate::values::{PassResults, wt_values};
-use std::collections::HashMap;
+use hashbrown::HashMap;
 use std::ffi::CString;
 use std::{ptr, sync::Arc};
 use wavetally_engine::collect::{

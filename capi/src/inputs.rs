@@ -69,12 +69,22 @@ pub(crate) struct Gatherer {
     own_ids: Vec<u16>,
     slots: Vec<[u8; SLOT_BYTES]>,
     filled: Vec<bool>,
+    /// The records of the last call, in order, as their ids and slots. The SDK keeps to one order.
+    expected: Vec<(u64, usize)>,
+    /// The counter ids and the packing under which those hold.
+    expected_ids: (Vec<u16>, bool),
 }
 
 impl Gatherer {
     pub(crate) fn new(layout: &Layout, own_ids: Vec<u16>) -> Self {
         let slots = layout.buffer_bytes() / SLOT_BYTES;
-        Self { own_ids, slots: vec![[0; SLOT_BYTES]; slots], filled: vec![false; slots] }
+        Self {
+            slots: vec![[0; SLOT_BYTES]; slots],
+            filled: vec![false; slots],
+            expected: Vec::with_capacity(slots),
+            expected_ids: (own_ids.clone(), false),
+            own_ids,
+        }
     }
 
     /// # Safety
@@ -96,20 +106,35 @@ impl Gatherer {
         };
         let packing =
             if given.layout_2023 { RecordIdLayout::SDK_2023 } else { RecordIdLayout::SDK };
+        if (ids, given.layout_2023) != (&self.expected_ids.0[..], self.expected_ids.1) {
+            self.expected_ids.0.copy_from_slice(ids);
+            self.expected_ids.1 = given.layout_2023;
+            self.expected.clear();
+        }
         self.filled.fill(false);
+        let mut taken = 0;
         for words in records.chunks_exact(given.stride).map(|record| record.as_chunks().0) {
-            let (id, at) = packing.decode(u64::from_ne_bytes(words[0]))?;
-            let Some(input) = ids.iter().position(|&known| known == id) else { continue };
-            let (placement, value) = (&layout.placements()[input], f64::from_ne_bytes(words[1]));
-            let refuse =
-                |why| Failure::argument(format_args!("{} at {at} {why}", placement.counter));
-            let slot = slot(placement, &at).ok_or_else(|| refuse("is not on this device"))?;
+            let (id, value) = (u64::from_ne_bytes(words[0]), f64::from_ne_bytes(words[1]));
+            let refuse = |why| refusal(layout, ids, packing, id, why);
+            let slot = match self.expected.get(taken) {
+                Some(&(expected, slot)) if expected == id => slot,
+                _ => {
+                    let (counter, at) = packing.decode(id)?;
+                    let Some(input) = ids.iter().position(|&it| it == counter) else { continue };
+                    let slot = slot(&layout.placements()[input], &at);
+                    let slot = slot.ok_or_else(|| refuse("is not on this device"))?;
+                    self.expected.truncate(taken);
+                    self.expected.extend((taken < self.slots.len()).then_some((id, slot)));
+                    slot
+                }
+            };
+            let count = value as u64;
             if std::mem::replace(&mut self.filled[slot], true) {
                 return Err(refuse("comes twice; give the records of one dispatch"));
-            } else if !(0.0..=u64::MAX as f64).contains(&value) || value.fract() != 0.0 {
+            } else if count as f64 != value {
                 return Err(refuse("is not a count"));
             }
-            self.slots[slot] = (value as u64).to_le_bytes();
+            (self.slots[slot], taken) = (count.to_le_bytes(), taken + 1);
         }
         self.check_filled(layout)?;
         Ok(self.slots.as_flattened())
@@ -122,6 +147,20 @@ impl Gatherer {
         let message = format_args!("missing records of {name}; check `counter_ids` and the device");
         Err(Failure::new(wt_status::WT_ERROR_MISSING, message))
     }
+}
+
+#[cold]
+fn refusal(
+    layout: &Layout,
+    ids: &[u16],
+    packing: RecordIdLayout<'_>,
+    id: u64,
+    why: &str,
+) -> Failure {
+    let (counter, at) = packing.decode(id).unwrap_or_default();
+    let input = layout.placements().iter().zip(ids).find(|&(_, &known)| known == counter);
+    let name = input.map_or("", |(placement, _)| &placement.counter.name);
+    Failure::argument(format_args!("{name} at {at} {why}"))
 }
 
 fn slot(placement: &Placement, at: &Coordinates) -> Option<usize> {

@@ -1,6 +1,8 @@
 //! Passes and metrics to time, on synthetic counts. Counters are called `BLOCK_EVENT`, like `SQ_4`.
 
-use wavetally_engine::{Catalog, Definition, Device, Layout, Options, Program, Resolver};
+use wavetally_engine::{
+    Catalog, Definition, Device, Layout, Options, Placement, Program, Resolver,
+};
 use wavetally_metrics_db::devices;
 
 /// Events 10 to 19 of every block, as `SQ_10` and so on.
@@ -103,12 +105,22 @@ impl Workload {
         Self { device, ..self }
     }
 
-    pub fn compile(&self, options: Options) -> Program {
+    fn with_layout<T>(&self, options: Options, work: impl FnOnce(Resolver<'_>, Layout) -> T) -> T {
         let device = devices::named(self.device).unwrap();
         let catalog = numbered_catalog(&device);
         let mut resolver = Resolver::new(&catalog, &device, options);
         let counters: Vec<_> = self.counters.iter().map(|c| resolver.counter(c).unwrap()).collect();
-        let metrics: Vec<_> = self.metrics.iter().map(|m| resolver.metric(m).unwrap()).collect();
-        resolver.compile(&metrics, &Layout::new(&device, &counters).unwrap()).unwrap()
+        work(resolver, Layout::new(&device, &counters).unwrap())
+    }
+
+    pub fn placements(&self) -> Vec<Placement> {
+        self.with_layout(Options::default(), |_, layout| layout.placements().into())
+    }
+
+    pub fn compile(&self, options: Options) -> Program {
+        self.with_layout(options, |mut resolver, layout| {
+            let metrics = resolver.metrics(&self.metrics).unwrap();
+            resolver.compile(&metrics, &layout).unwrap()
+        })
     }
 }

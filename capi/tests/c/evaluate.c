@@ -122,6 +122,17 @@ static void sdk_records_are_placed_by_their_ids(void) {
   OK(wt_evaluate_records, evaluator, &records, 0, &values);
   CHECK(values.items->counts[0] == 37);
 
+  // Neither a new order nor new ids may be taken for those of the call before.
+  const uint64_t moved = found[CHANNELS - 37].id;
+  found[CHANNELS - 37].id = found[CHANNELS - 5].id;
+  found[CHANNELS - 5].id = moved;
+  OK(wt_evaluate_records, evaluator, &records, 0, &values);
+  CHECK(values.items->counts[0] == 5);
+  const uint16_t other_ids[] = {701};
+  records.counter_ids = other_ids;
+  FAILS(WT_ERROR_MISSING, "TCC_HIT", wt_evaluate_records, evaluator, &records, 0, &values);
+  records.counter_ids = ids;
+
   records.count--;
   FAILS(WT_ERROR_MISSING, "TCC_HIT", wt_evaluate_records, evaluator, &records, 0, &values);
   found[1].value = -1;

@@ -6,22 +6,26 @@ use wavetally::catalog::*;
 use wavetally::device::wt_device_create;
 use wavetally::evaluator::{wt_evaluator, wt_evaluator_create};
 use wavetally::ffi::wt_string;
-use wavetally::profile::{wt_profile_create, wt_profile_options};
+use wavetally::profile::{wt_profile, wt_profile_create, wt_profile_options};
 use wavetally::status::wt_status;
 use wavetally_tests::workloads::Workload;
 
-fn made<T>(make: impl FnOnce(Option<&mut *mut T>) -> wt_status) -> Box<T> {
+pub fn ok(status: wt_status) {
+    assert_eq!(status, wt_status::WT_OK);
+}
+
+pub fn made<T>(make: impl FnOnce(Option<&mut *mut T>) -> wt_status) -> Box<T> {
     let mut handle = null_mut();
-    assert_eq!(make(Some(&mut handle)), wt_status::WT_OK);
+    ok(make(Some(&mut handle)));
     // SAFETY: a handle is a box.
     unsafe { Box::from_raw(handle) }
 }
 
-fn string(text: &str) -> wt_string<'static> {
+pub fn string(text: &str) -> wt_string<'static> {
     (&*Box::leak(CString::new(text).unwrap().into_boxed_c_str())).into()
 }
 
-pub fn evaluator(workload: &Workload) -> Box<wt_evaluator> {
+pub fn profile(workload: &Workload) -> Box<wt_profile> {
     let device = made(|out| wt_device_create(string(workload.device), out, None));
     let mut catalog = made(|out| wt_catalog_create(Some(&device), out, None));
     for name in &workload.counters {
@@ -39,7 +43,7 @@ pub fn evaluator(workload: &Workload) -> Box<wt_evaluator> {
         inputs_are_totals: false,
     };
     // SAFETY: the arrays have the lengths given.
-    let profile = made(|out| unsafe {
+    made(|out| unsafe {
         wt_profile_create(
             Some(&catalog),
             metrics.as_ptr(),
@@ -48,6 +52,9 @@ pub fn evaluator(workload: &Workload) -> Box<wt_evaluator> {
             out,
             None,
         )
-    });
-    made(|out| wt_evaluator_create(Some(&profile), out, None))
+    })
+}
+
+pub fn evaluator(workload: &Workload) -> Box<wt_evaluator> {
+    made(|out| wt_evaluator_create(Some(&profile(workload)), out, None))
 }

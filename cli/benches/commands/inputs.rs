@@ -29,6 +29,19 @@ impl Inputs {
         path
     }
 
+    /// Removes the files whose names start with `out` or end in `att`, and gives their bytes.
+    pub fn take_outputs(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for entry in self.folder().read_dir().unwrap().map(Result::unwrap) {
+            let name = entry.file_name().into_string().unwrap();
+            if name.starts_with("out") || name.ends_with("att") {
+                bytes.extend(fs::read(entry.path()).unwrap());
+                fs::remove_file(entry.path()).unwrap();
+            }
+        }
+        bytes
+    }
+
     /// Formats with a line for each instance get a tenth of the dispatches. For every 100
     /// dispatches, a catalog has 3 counters and 3 metrics, and a chain 30 links.
     fn make(&self, name: &str, path: &Path) {

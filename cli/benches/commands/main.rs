@@ -5,7 +5,6 @@ mod inputs;
 mod yardsticks;
 
 use inputs::Inputs;
-use std::fs;
 use wavetally_tests::command::peak_memory;
 use wavetally_tests::timing::{beside_in_rounds, readable};
 use wavetally_tests::wavetally;
@@ -26,7 +25,7 @@ const COMMANDS: &[&str] = &[
     "decode @summary.dump --format json",
     "decode @passes.dump --format csv",
     "decode @stream.dump --stream --format csv",
-    "decode @trace.dump --export out --force",
+    "decode @trace.dump --export . --force",
     "report @summary.dump",
     "report @summary.dump --by xcc",
     "report @summary.dump -o out.html",
@@ -57,16 +56,22 @@ fn time(arguments: &str, inputs: &Inputs) {
             None => command.arg(word),
         };
     }
-    let written = command.current_dir(inputs.folder()).output().unwrap().stdout.len();
-    let kib = peak_memory(&mut command);
-    let written =
-        written.max(fs::read(inputs.folder().join("out.parquet")).map_or(0, |it| it.len()));
+    let output = command.current_dir(inputs.folder()).output().unwrap();
+    let lines = output.stdout.iter().filter(|&&byte| byte == b'\n').count();
+    let (kib, saved) = (peak_memory(&mut command), inputs.take_outputs());
     let (ours, yardstick) = beside_in_rounds(
         3,
         || assert!(command.status().unwrap().success()),
-        || yardsticks::start_read_and_write(&files, written),
+        || {
+            yardsticks::start_read_and_write(
+                &files,
+                lines,
+                &saved,
+                &inputs.folder().join("out.bare"),
+            )
+        },
     );
-    let _ = fs::remove_file(inputs.folder().join("out.parquet"));
+    inputs.take_outputs();
     print!("{:>12} {:>6.1} x {:>4} MiB", readable(ours), ours / yardstick, kib / 1024);
 }
 

@@ -8,16 +8,16 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use wavetally_tests::{command::stdout, wavetally};
 
-/// About the bytes of output for each number in it.
-const BYTES_A_NUMBER: usize = 16;
-
-/// Starts the binary, reads each file with the usual library for its format, and prints floats
-/// until `written` bytes would be full of them.
-pub fn start_read_and_write(files: &[PathBuf], written: usize) {
+/// Starts the binary, reads each file with the usual library for its format, formats a float for
+/// each line of output, and writes what the command `saved` to a file.
+pub fn start_read_and_write(files: &[PathBuf], lines: usize, saved: &[u8], to: &Path) {
     stdout(&mut wavetally!["--version"]);
     files.iter().for_each(|file| read(file));
-    for number in 0..written / BYTES_A_NUMBER {
-        black_box(zmij::Buffer::new().format(black_box(number as f64 / 7.0)));
+    for line in 0..lines {
+        black_box(zmij::Buffer::new().format(black_box(line as f64 / 7.0)));
+    }
+    if !saved.is_empty() {
+        std::fs::write(to, saved).unwrap();
     }
 }
 

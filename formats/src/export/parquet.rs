@@ -118,7 +118,11 @@ impl<W: Write + Send> Writer<W> {
         let place = self.places.entry(row.coordinates).or_insert_with_key(ToString::to_string);
         let texts = [row.kernel, row.metric, place, row.unit, row.flags];
         for (column, text) in self.texts.iter_mut().zip(texts) {
-            column.push(Some(self.shared.entry_ref(text).or_insert_with(|| text.into()).clone()));
+            // Most rows repeat most texts of the row before.
+            let last = column.values.last().filter(|last| last.data() == text.as_bytes());
+            let known =
+                last.unwrap_or_else(|| self.shared.entry_ref(text).or_insert_with(|| text.into()));
+            column.push(Some(known.clone()));
         }
         for (column, real) in self.reals.iter_mut().zip([Some(row.value), row.duration_ns]) {
             column.push(real.filter(|real| real.is_finite()));

@@ -2,11 +2,10 @@
 
 use super::symbols::Symbols;
 use super::{Hotspots, Place, SampleFilter, UNKNOWN_KERNEL};
-use crate::dump::{Dump, Entry, Piece};
+use crate::dump::{Block, BlockBuffer, Dump, Entry, Piece, StoredRun};
 use crate::import::dump::warnings;
 use std::collections::BTreeMap;
-use std::convert::Infallible;
-use wavetally_engine::collect::{PcAddress, PcBin, PcBins};
+use wavetally_engine::collect::{PcAddress, PcBin, PcBins, PcSample};
 
 /// The bins of each run and code object.
 type ByObject = BTreeMap<(u32, u64), Vec<(PcAddress, PcBin)>>;
@@ -19,26 +18,36 @@ pub fn has_samples(dump: &Dump) -> bool {
 /// Returns what a reader should know.
 pub fn read(dump: &Dump, filter: SampleFilter<'_>, hotspots: &mut Hotspots) -> Vec<String> {
     let (mut bins, mut all_lost) = (BTreeMap::<u32, PcBins>::new(), 0u64);
-    let Ok(damage) = dump.visit(|run, entry| {
-        if let Entry::PcSamples { device, samples, lost } = entry
-            && filter.gpus.is_none_or(|gpus| gpus.contains(device.0.into()))
-        {
-            all_lost = all_lost.saturating_add(lost);
-            let bins = bins.entry(run.number).or_default();
-            let wanted = |ids: Option<(u64, u64)>| {
-                filter.dispatches.is_none_or(|all| ids.is_some_and(|(id, _)| all.contains(id)))
-            };
-            bins.extend(samples.iter().filter(|sample| wanted(sample.dispatch)));
+    let (mut damage, mut with_code) = (dump.damage().to_vec(), Vec::new());
+    let wanted = |sample: &PcSample| {
+        filter.dispatches.is_none_or(|all| sample.dispatch.is_some_and(|(id, _)| all.contains(id)))
+    };
+    let mut buffer = BlockBuffer::default();
+    for (run, block) in
+        dump.runs().iter().flat_map(|run| run.blocks.iter().map(move |&it| (run, it)))
+    {
+        let mut has_code = false;
+        for entry in dump.entries(run, block, &mut buffer) {
+            match entry {
+                Ok(Entry::PcSamples { device, samples, lost })
+                    if filter.gpus.is_none_or(|gpus| gpus.contains(device.0.into())) =>
+                {
+                    all_lost = all_lost.saturating_add(lost);
+                    bins.entry(run.number).or_default().extend(samples.iter().filter(wanted));
+                }
+                Ok(other) => has_code |= matches!(other, Entry::CodeObject { .. }),
+                Err(found) => damage.push(found),
+            }
         }
-        Ok::<_, Infallible>(())
-    });
+        with_code.extend(has_code.then_some((run, block)));
+    }
     let mut by_object = ByObject::new();
     for (&run, bins) in &bins {
         for bin in bins.sorted() {
             by_object.entry((run, bin.0.code_object)).or_default().push(bin);
         }
     }
-    locate(dump, by_object, hotspots);
+    locate(dump, &with_code, by_object, hotspots);
 
     let invalid: u64 = bins.values().map(PcBins::invalid).sum();
     let notes = [
@@ -49,8 +58,13 @@ pub fn read(dump: &Dump, filter: SampleFilter<'_>, hotspots: &mut Hotspots) -> V
     notes.into_iter().flatten().chain(warnings(dump, &damage)).collect()
 }
 
-/// Reads the dump again for the code objects that were hit, and holds each only until it is whole.
-fn locate(dump: &Dump, mut by_object: ByObject, hotspots: &mut Hotspots) {
+/// Reads these blocks again for the code objects that were hit, and holds each only until it is whole.
+fn locate(
+    dump: &Dump,
+    blocks: &[(&StoredRun, Block)],
+    mut by_object: ByObject,
+    hotspots: &mut Hotspots,
+) {
     let mut add = |run: u32, bins: Vec<(PcAddress, PcBin)>, symbols: Option<Symbols<'_>>| {
         let run = dump.runs().iter().find(|stored| stored.number == run);
         for (PcAddress { kernel, code_object, offset }, bin) in bins {
@@ -61,23 +75,24 @@ fn locate(dump: &Dump, mut by_object: ByObject, hotspots: &mut Hotspots) {
             hotspots.add(kernel.map_or(UNKNOWN_KERNEL, |kernel| &kernel.name), place, &bin);
         }
     };
-    let mut files = BTreeMap::<_, Vec<u8>>::new();
-    let Ok(_) = dump.visit(|run, entry| {
-        if let Entry::CodeObject { object, piece: Piece { offset, total, bytes }, .. } = entry
-            && let key = (run.number, object.id)
-            && by_object.contains_key(&key)
-        {
-            let file = files.entry(key).or_default();
-            if file.len() as u64 == offset {
-                file.extend_from_slice(bytes);
-            }
-            if file.len() as u64 == total
-                && let Some((file, bins)) = files.remove(&key).zip(by_object.remove(&key))
+    let (mut files, mut buffer) = (BTreeMap::<_, Vec<u8>>::new(), BlockBuffer::default());
+    for &(run, block) in blocks {
+        for entry in dump.entries(run, block, &mut buffer).flatten() {
+            if let Entry::CodeObject { object, piece: Piece { offset, total, bytes }, .. } = entry
+                && let key = (run.number, object.id)
+                && by_object.contains_key(&key)
             {
-                add(run.number, bins, Symbols::new(&file));
+                let file = files.entry(key).or_default();
+                if file.len() as u64 == offset {
+                    file.extend_from_slice(bytes);
+                }
+                if file.len() as u64 == total
+                    && let Some((file, bins)) = files.remove(&key).zip(by_object.remove(&key))
+                {
+                    add(run.number, bins, Symbols::new(&file));
+                }
             }
         }
-        Ok::<_, Infallible>(())
-    });
+    }
     by_object.into_iter().for_each(|((run, _), bins)| add(run, bins, None));
 }
