@@ -47,6 +47,13 @@ fn the_demo_needs_no_arguments_and_says_that_it_is_synthetic() {
 }
 
 #[test]
+fn a_negative_value_stays_a_number_in_csv() {
+    let mut command = wavetally!["demo", "--format=csv", "--define=Less=-waves", "-m", "Less"];
+    let rows = csv_rows(&stdout(&mut command));
+    assert!(rows[0][2].parse::<f64>().unwrap() < 0.0, "{rows:?}");
+}
+
+#[test]
 fn a_dump_is_overwritten_only_with_force() {
     let folder = demo(&[]);
     let path = folder.path().join("demo.dump");

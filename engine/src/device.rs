@@ -81,7 +81,7 @@ pub struct Accumulators {
 
 impl Accumulators {
     /// The resolution that `event` stands for, if it is an accumulator asked for by name.
-    pub fn resolution_of(&self, event: Event) -> Option<Resolution> {
+    pub(crate) fn resolution_of(&self, event: Event) -> Option<Resolution> {
         [(self.low, Resolution::Low), (self.high, Resolution::High)]
             .into_iter()
             .find(|&(number, _)| event == Event { block: self.block, number, accumulate: None })

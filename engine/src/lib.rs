@@ -59,4 +59,3 @@ pub use registers::*;
 pub use resolve::*;
 pub use series::Series;
 pub use shape::*;
-pub use suggest::nearest;

@@ -48,7 +48,7 @@ impl Dim {
     }
 
     /// What follows `DIMENSION_` in rocprofiler-sdk's expressions, such as `SHADER_ENGINE`.
-    pub fn sdk_name(self) -> &'static str {
+    pub(crate) fn sdk_name(self) -> &'static str {
         DIM_NAMES[usize::from(self.0)].1
     }
 

@@ -40,7 +40,7 @@ pub mod sys;
 pub use error::Error;
 pub use gpu::Gpu;
 pub use hal::HsaHal;
-pub use intercept::{Attachment, DELIVERY_INTERVAL, Host, Interceptor, Order, PATIENCE};
+pub use intercept::{Attachment, Host, Interceptor, Order, PATIENCE};
 pub use library::Installed;
 pub use probe::Probe;
 pub use runtime::Runtime;

@@ -104,7 +104,7 @@ impl Runtime {
     ///
     /// # Safety
     /// `table` must be that table, and the result must not be used after `OnUnload` returns.
-    pub unsafe fn from_table(table: *const HsaApiTable) -> Result<Self, Error> {
+    pub(crate) unsafe fn from_table(table: *const HsaApiTable) -> Result<Self, Error> {
         // SAFETY: every release starts the table with such a version.
         let root = unsafe {
             let major = (*table).version.major_id.clamp(2, 3);

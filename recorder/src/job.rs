@@ -119,7 +119,7 @@ impl Selection {
     }
 
     /// Whether the GPU at this position is wanted.
-    pub fn has_gpu(&self, index: usize) -> bool {
+    pub(crate) fn has_gpu(&self, index: usize) -> bool {
         self.gpus.is_empty() || self.gpus.contains(&index)
     }
 }

@@ -14,4 +14,4 @@ mod session;
 pub use exchange::{Event, Exchange, FOLDER_VARIABLE, Tally};
 pub use job::{Job, JobError, Request, Selection};
 pub use mode::{Mode, Prepared, Sampling, Streaming, Tracing};
-pub use naming::{dump_name, is_sibling, rank};
+pub use naming::{is_sibling, rank};

@@ -32,7 +32,7 @@ pub fn dump_name(output: &Path, rank: Option<u32>, process: u32) -> PathBuf {
     output.with_file_name(name)
 }
 
-/// Whether [`dump_name`] could give `other`: for this `rank`, or without one for any.
+/// Whether a recording to `output` could give `other`: for this `rank`, or without one for any.
 pub fn is_sibling(output: &Path, rank: Option<u32>, other: &Path) -> bool {
     let name = other.file_name().unwrap_or_default().to_string_lossy();
     let number = |label| name.rsplit('.').find_map(|part| part.strip_prefix(label)?.parse().ok());

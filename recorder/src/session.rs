@@ -1,6 +1,6 @@
 //! Measures the GPUs of one process into its dump.
 
-use crate::{Event, Exchange, Job, Prepared, Tally, dump_name, rank};
+use crate::{Event, Exchange, Job, Prepared, Tally, naming::dump_name, rank};
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::PathBuf;

@@ -47,7 +47,7 @@ impl Joined {
     }
 
     /// Whether the metrics need a counter of this pass.
-    pub fn needs(&self, pass: usize) -> bool {
+    pub(crate) fn needs(&self, pass: usize) -> bool {
         self.parts.get(pass).is_some_and(|part| !part.is_empty())
     }
 }

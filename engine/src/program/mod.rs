@@ -124,7 +124,7 @@ impl Program {
     }
 
     /// Grows `scratch`, if need be, so that it serves this program too.
-    pub fn fit(&self, scratch: &mut Scratch) {
+    pub(crate) fn fit(&self, scratch: &mut Scratch) {
         scratch.numbers.resize(scratch.numbers.len().max(self.numbers), 0.0);
         scratch.counts.resize(scratch.counts.len().max(self.counts), 0);
     }

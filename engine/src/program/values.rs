@@ -27,11 +27,6 @@ impl Output {
     pub(crate) fn start(&self) -> usize {
         self.range.start
     }
-
-    /// Whether its value is [`Value::Counts`].
-    pub fn is_count(&self) -> bool {
-        self.is_count
-    }
 }
 
 /// Working memory. Each thread needs its own, and can use it with any program that it fits.

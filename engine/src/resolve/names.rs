@@ -3,7 +3,7 @@
 use super::summed::{Term, Total};
 use super::{Fault, MetricError, Resolver};
 use crate::expr::{self, Expr, ExprKind, Syntax};
-use crate::{Block, Counter, Event, Formula, nearest};
+use crate::{Block, Counter, Event, Formula, suggest::nearest};
 use alloc::{borrow::Cow, format, string::String, sync::Arc, vec, vec::Vec};
 use core::ops::Range;
 use hashbrown::HashSet;

@@ -31,7 +31,7 @@ pub struct Dump {
 
 impl Dump {
     /// Whether a file that begins with these bytes, 43 or more of them, is a dump.
-    pub fn recognises(start: &[u8]) -> bool {
+    pub(crate) fn recognises(start: &[u8]) -> bool {
         start.len() >= HEAD.len() && flaws(start) <= HEAD_FLAWS
     }
 

@@ -164,7 +164,7 @@ pub(crate) fn frame<T, E: From<io::Error>>(
 
 /// Adds the shortest digits that read back as `real`, with no point in a whole number.
 #[inline]
-pub fn append_real(text: &mut Vec<u8>, real: f64, undefined: &[u8]) {
+pub(crate) fn append_real(text: &mut Vec<u8>, real: f64, undefined: &[u8]) {
     let whole = real as i64;
     if whole as f64 == real && whole.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS {
         text.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());

@@ -26,8 +26,6 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use wavetally_engine::collect::{CodeObject, Collector, PcBatch, StreamPiece, Tool};
 
-pub use services::DELIVERY_INTERVAL;
-
 /// How long the end of a queue or of the program waits while no dispatch finishes. A dispatch that
 /// the application has waited for needs only microseconds more.
 pub const PATIENCE: Duration = Duration::from_secs(2);

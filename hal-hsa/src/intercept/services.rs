@@ -9,7 +9,7 @@ use std::{thread, time::Duration};
 use wavetally_engine::collect::*;
 
 /// How often PC samples and streamed counters are handed to the host.
-pub const DELIVERY_INTERVAL: Duration = Duration::from_millis(50);
+const DELIVERY_INTERVAL: Duration = Duration::from_millis(50);
 
 /// The id of a dispatch that the tool did not choose. Its ring slot must be tied to it all the same,
 /// or its samples would go to the last dispatch that had the slot.

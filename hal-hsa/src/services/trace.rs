@@ -23,12 +23,12 @@ pub struct Traces {
 
 impl HsaHal {
     /// Has thread traces say where this code object lies, as AMD's decoder needs.
-    pub fn mark_code_object(&mut self, object: CodeObject) {
+    pub(crate) fn mark_code_object(&mut self, object: CodeObject) {
         self.traces.code_objects.push((object, None));
     }
 
     /// Ends that, for a code object that is being unloaded.
-    pub fn unmark_code_object(&mut self, id: u64) {
+    pub(crate) fn unmark_code_object(&mut self, id: u64) {
         self.traces.code_objects.retain(|(object, _)| object.id != id);
     }
 

@@ -73,6 +73,15 @@ fn a_bad_definition_hides_the_built_in_one_and_spoils_no_other() {
 }
 
 #[test]
+fn a_file_that_windows_saved_as_unicode_is_read() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = format!("\u{feff}{SCHEMA_1}");
+    let bytes: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    std::fs::write(&file, bytes).unwrap();
+    assert_eq!(value(&DefinitionFile::read(file.path()).unwrap(), "Good"), Ok(16.0));
+}
+
+#[test]
 fn check_says_on_which_architectures_a_fault_lies() {
     let files = [one(SCHEMA_1)];
     assert_eq!(load::check(&files, None)[2].architectures, ["gfx90a"]);

@@ -84,11 +84,6 @@ impl StreamDecoder {
         &self.columns
     }
 
-    /// The size of one sample.
-    pub fn sample_bytes(&self) -> usize {
-        self.sample_bytes
-    }
-
     /// Takes the next bytes, and gives `visit` the timestamp, in GPU clock ticks, and the counts of
     /// each sample that they complete. After lost data nothing says where a sample begins.
     pub fn feed(&mut self, bytes: &[u8], mut visit: impl FnMut(u64, &[u64])) {

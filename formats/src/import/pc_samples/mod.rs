@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use wavetally_engine::collect::{PcBin, Ranges};
 
 /// The kernel of samples whose dispatch is not known.
-pub const UNKNOWN_KERNEL: &str = "(unknown kernel)";
+const UNKNOWN_KERNEL: &str = "(unknown kernel)";
 
 /// An instruction, by all that is known of it. Empty text is unknown.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

@@ -79,11 +79,6 @@ impl Panels {
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }
-
-    /// Every row, in the order of the files.
-    pub fn rows(&self) -> &[Row] {
-        &self.rows
-    }
 }
 
 fn is_yaml(file: &Path) -> bool {
