@@ -113,11 +113,19 @@ fn mistakes_are_named() {
 #[test]
 fn a_device_file_gives_any_topology() {
     let folder = folder(1);
-    let device = "gfx: gfx90a\nxcc_num: 2\nse_num: 8\ncu_num: 80\nconstants: {boost: 3}\n";
-    fs::write(folder.path().join("half.yaml"), device).unwrap();
     let metric = "reduce(WAVES[1], sum) * boost / duration_ns";
-    let arguments = ["--device", "half.yaml", "--duration=2ns", "--format=csv", "-m", metric];
-    assert_eq!(csv_rows(&stdout(&mut decode(&folder, "raw.bin", &arguments)))[0][3], "33");
+    let arguments = ["--device", "half", "--duration=2ns", "--format=csv", "-m", metric];
+    let with = |device: &str| {
+        fs::write(folder.path().join("half"), device).unwrap();
+        decode(&folder, "raw.bin", &arguments)
+    };
+    let yaml = "gfx: gfx90a\nxcc_num: 2\nse_num: 8\ncu_num: 80\nconstants: {boost: 3}\n";
+    let json = r#"{"gfx": "gfx90a", "xcc": "2", "se": "8", "cu": 80, "constants": {"boost": 3}}"#;
+    for device in [yaml, json] {
+        assert_eq!(csv_rows(&stdout(&mut with(device)))[0][3], "33");
+    }
+    let error = failure(&mut with(&yaml.replace("80", "many")), 1);
+    assert!(error.contains(r#"expected a whole number, not "many""#), "{error}");
 }
 
 #[test]

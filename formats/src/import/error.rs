@@ -13,7 +13,7 @@ pub enum Cause {
     #[error("cannot read it: {0}")]
     Io(#[from] io::Error),
     /// It has no bytes.
-    #[error("the file is empty; check that the profiler finished")]
+    #[error("the file is empty; check that it was written to the end")]
     Empty,
     /// It is no kind of result that is known.
     #[error(

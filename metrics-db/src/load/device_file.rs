@@ -21,12 +21,25 @@ struct Agent {
     #[serde(alias = "arch")]
     gfx: String,
     #[serde(alias = "xcc")]
-    xcc_num: u32,
+    xcc_num: Count,
     #[serde(alias = "se")]
-    se_num: u32,
+    se_num: Count,
     #[serde(alias = "cu")]
-    cu_num: u32,
-    shader_arrays_per_se: Option<u32>,
+    cu_num: Count,
+    shader_arrays_per_se: Option<Count>,
+}
+
+/// A whole number, which may be in quotes, as it is in a file made from `agent_info.csv`.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Count(u32);
+
+impl TryFrom<String> for Count {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.trim().parse().map(Self).map_err(|_| format!("expected a whole number, not {text:?}"))
+    }
 }
 
 /// Reads a device file.
@@ -34,12 +47,12 @@ pub fn device_file(path: &Path) -> Result<Device, LoadError> {
     parse_file(path, |text| {
         let extras: Extras = from_yaml(text)?;
         let agent = extras.agent.map_or_else(|| from_yaml(text), Ok)?;
-        let is_cdna = agent.gfx.to_ascii_lowercase().starts_with("gfx9");
+        let usual_arrays = if agent.gfx.to_ascii_lowercase().starts_with("gfx9") { 1 } else { 2 };
         let topology = Topology {
-            xccs: agent.xcc_num,
-            shader_engines: agent.se_num,
-            compute_units: agent.cu_num,
-            arrays_per_engine: agent.shader_arrays_per_se.unwrap_or(if is_cdna { 1 } else { 2 }),
+            xccs: agent.xcc_num.0,
+            shader_engines: agent.se_num.0,
+            compute_units: agent.cu_num.0,
+            arrays_per_engine: agent.shader_arrays_per_se.map_or(usual_arrays, |count| count.0),
         };
         let mut device = devices::from_topology(&agent.gfx, topology).map_err(Cause::from)?;
         device.name = extras.name.unwrap_or(device.name);
