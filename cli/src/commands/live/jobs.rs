@@ -3,7 +3,7 @@
 use super::{GpuArgs, services::ServiceArgs};
 use crate::filter::kernel_pattern;
 use crate::setup::CatalogArgs;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use std::ffi::OsString;
 use std::path::{PathBuf, absolute};
 use wavetally_engine::Formula;
@@ -95,6 +95,10 @@ fn any_range(ranges: &[String]) -> Option<String> {
 impl Args {
     /// One job for each distinct selection of dispatches. Each needs at least one run.
     pub fn jobs(&self) -> Result<Vec<Job>> {
+        // Taken as text, a slip would show only after the program had run.
+        for pattern in self.kernel.iter().chain(&self.exclude_kernel) {
+            regex::Regex::new(pattern).context("correct the pattern, or put \\ before the mark")?;
+        }
         if let Some(mode) = self.services.mode()? {
             let mut selection = self.selection(&Default::default());
             // A trace is hundreds of megabytes.
