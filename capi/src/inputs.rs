@@ -69,7 +69,7 @@ pub(crate) struct Gatherer {
     own_ids: Vec<u16>,
     slots: Vec<[u8; SLOT_BYTES]>,
     filled: Vec<bool>,
-    /// The records of the last call, in order, as their ids and slots. The SDK keeps to one order.
+    /// The ids and slots of the last call's records, in order. The SDK keeps to one order.
     expected: Vec<(u64, usize)>,
     /// The counter ids and the packing under which those hold.
     expected_ids: (Vec<u16>, bool),
@@ -111,33 +111,62 @@ impl Gatherer {
             self.expected_ids.1 = given.layout_2023;
             self.expected.clear();
         }
-        self.filled.fill(false);
-        let mut taken = 0;
-        for words in records.chunks_exact(given.stride).map(|record| record.as_chunks().0) {
-            let (id, value) = (u64::from_ne_bytes(words[0]), f64::from_ne_bytes(words[1]));
-            let refuse = |why| refusal(layout, ids, packing, id, why);
-            let slot = match self.expected.get(taken) {
-                Some(&(expected, slot)) if expected == id => slot,
-                _ => {
-                    let (counter, at) = packing.decode(id)?;
-                    let Some(input) = ids.iter().position(|&it| it == counter) else { continue };
-                    let slot = slot(&layout.placements()[input], &at);
-                    let slot = slot.ok_or_else(|| refuse("is not on this device"))?;
-                    self.expected.truncate(taken);
-                    self.expected.extend((taken < self.slots.len()).then_some((id, slot)));
-                    slot
+        let records = records.chunks_exact(given.stride).map(|record| {
+            let words = record.as_chunks().0;
+            (u64::from_ne_bytes(words[0]), f64::from_ne_bytes(words[1]))
+        });
+        if !self.place_as_expected(records.clone()) {
+            self.place(records, layout, packing)?;
+        }
+        Ok(self.slots.as_flattened())
+    }
+
+    /// Whether the records came as last time, all of them with counts under 2^52.
+    fn place_as_expected(&mut self, records: impl Iterator<Item = (u64, f64)>) -> bool {
+        // Adding this leaves a count in the low bits, far sooner than a conversion does.
+        const SHIFT: f64 = (1u64 << 52) as f64;
+        let (mut expected, slots, mut flaws) = (&self.expected[..], &mut self.slots[..], 0);
+        for (id, value) in records {
+            match expected {
+                &[(next, slot), ref rest @ ..] if next == id => {
+                    let count = (value + SHIFT).to_bits() ^ SHIFT.to_bits();
+                    flaws |= (count >> 52) | ((value + SHIFT - SHIFT).to_bits() ^ value.to_bits());
+                    (slots[slot], expected) = (count.to_le_bytes(), rest);
                 }
+                _ if self.expected_ids.0.contains(&RecordIdLayout::counter(id)) => return false,
+                _ => {}
+            }
+        }
+        flaws == 0 && expected.is_empty() && self.expected.len() == slots.len()
+    }
+
+    fn place(
+        &mut self,
+        records: impl Iterator<Item = (u64, f64)>,
+        layout: &Layout,
+        packing: RecordIdLayout<'_>,
+    ) -> Outcome {
+        self.filled.fill(false);
+        self.expected.clear();
+        for (id, value) in records {
+            let counter = RecordIdLayout::counter(id);
+            let Some(input) = self.expected_ids.0.iter().position(|&it| it == counter) else {
+                continue;
             };
+            let (placement, (_, at)) = (&layout.placements()[input], packing.decode(id)?);
+            let name = &placement.counter.name;
+            let refuse = |why| Failure::argument(format_args!("{name} at {at} {why}"));
+            let slot = slot(placement, &at).ok_or_else(|| refuse("is not on this device"))?;
             let count = value as u64;
             if std::mem::replace(&mut self.filled[slot], true) {
                 return Err(refuse("comes twice; give the records of one dispatch"));
             } else if count as f64 != value {
                 return Err(refuse("is not a count"));
             }
-            (self.slots[slot], taken) = (count.to_le_bytes(), taken + 1);
+            self.slots[slot] = count.to_le_bytes();
+            self.expected.push((id, slot));
         }
-        self.check_filled(layout)?;
-        Ok(self.slots.as_flattened())
+        self.check_filled(layout)
     }
 
     fn check_filled(&self, layout: &Layout) -> Outcome {
@@ -147,20 +176,6 @@ impl Gatherer {
         let message = format_args!("missing records of {name}; check `counter_ids` and the device");
         Err(Failure::new(wt_status::WT_ERROR_MISSING, message))
     }
-}
-
-#[cold]
-fn refusal(
-    layout: &Layout,
-    ids: &[u16],
-    packing: RecordIdLayout<'_>,
-    id: u64,
-    why: &str,
-) -> Failure {
-    let (counter, at) = packing.decode(id).unwrap_or_default();
-    let input = layout.placements().iter().zip(ids).find(|&(_, &known)| known == counter);
-    let name = input.map_or("", |(placement, _)| &placement.counter.name);
-    Failure::argument(format_args!("{name} at {at} {why}"))
 }
 
 fn slot(placement: &Placement, at: &Coordinates) -> Option<usize> {

@@ -83,7 +83,12 @@ impl<'a> RecordIdLayout<'a> {
             return Err(RecordIdError::StrayBits(id));
         }
         let field = |(dim, shift, bits)| (dim, low_bits(id >> shift, bits) as u32);
-        Ok(((id >> COORDINATE_BITS) as u16, self.placed_fields().map(field).collect()))
+        Ok((Self::counter(id), self.placed_fields().map(field).collect()))
+    }
+
+    /// The counter id alone, which lies alike in every layout.
+    pub fn counter(id: u64) -> u16 {
+        (id >> COORDINATE_BITS) as u16
     }
 
     fn placed_fields(&self) -> impl Iterator<Item = (Dim, u32, u32)> {

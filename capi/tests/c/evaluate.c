@@ -128,13 +128,33 @@ static void sdk_records_are_placed_by_their_ids(void) {
   found[CHANNELS - 5].id = moved;
   OK(wt_evaluate_records, evaluator, &records, 0, &values);
   CHECK(values.items->counts[0] == 5);
+
+  // The same order spares no check.
+  double *const shown = &found[CHANNELS - 5].value;
+  const double no_counts[] = {0.5, -1, 1e30, NAN}, counts[] = {0x1p52 - 1, 0x1p52, 0x1p60, 0};
+  for (size_t i = 0; i < LENGTH(counts); i++) {
+    *shown = no_counts[i];
+    FAILS(WT_ERROR_ARGUMENT, "not a count", wt_evaluate_records, evaluator, &records, 0, &values);
+    *shown = 1;
+    OK(wt_evaluate_records, evaluator, &records, 0, &values);
+    *shown = counts[i];
+    OK(wt_evaluate_records, evaluator, &records, 0, &values);
+    CHECK(values.items->counts[0] == (uint64_t)counts[i]);
+  }
+  records.count--;
+  FAILS(WT_ERROR_MISSING, "TCC_HIT", wt_evaluate_records, evaluator, &records, 0, &values);
+  FAILS(WT_ERROR_MISSING, "TCC_HIT", wt_evaluate_records, evaluator, &records, 0, &values);
+  records.count++;
+  OK(wt_evaluate_records, evaluator, &records, 0, &values);
+  found[0] = found[9];
+  FAILS(WT_ERROR_ARGUMENT, "twice", wt_evaluate_records, evaluator, &records, 0, &values);
+  found[0].id = 9ULL << 48;
+  OK(wt_evaluate_records, evaluator, &records, 0, &values);
   const uint16_t other_ids[] = {701};
   records.counter_ids = other_ids;
   FAILS(WT_ERROR_MISSING, "TCC_HIT", wt_evaluate_records, evaluator, &records, 0, &values);
   records.counter_ids = ids;
 
-  records.count--;
-  FAILS(WT_ERROR_MISSING, "TCC_HIT", wt_evaluate_records, evaluator, &records, 0, &values);
   found[1].value = -1;
   FAILS(WT_ERROR_ARGUMENT, "not a count", wt_evaluate_records, evaluator, &records, 0, &values);
   found[1] = found[2];
