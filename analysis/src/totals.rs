@@ -3,10 +3,9 @@
 use crate::Flags;
 use hashbrown::HashMap;
 use std::ops::Range;
+use wavetally_engine::small_count;
 
-/// Adding this to a whole number below it leaves that number in the mantissa.
-const TWO_TO_52: f64 = (1u64 << 52) as f64;
-/// So many such numbers cannot add up to 2^64.
+/// So many counts below 2^52 cannot add up to 2^64.
 const MOST_SMALL: usize = 1 << 12;
 
 /// The values of one record that add up to one count.
@@ -61,9 +60,8 @@ impl Totals {
 fn small_sum(values: &[f64]) -> Option<u64> {
     let (mut sum, mut wrong) = (0u64, 0);
     for &value in values {
-        let biased = value + TWO_TO_52;
-        let count = biased.to_bits() ^ TWO_TO_52.to_bits();
-        wrong |= count >> 52 | ((biased - TWO_TO_52).to_bits() ^ value.to_bits());
+        let (count, flaws) = small_count::from_real(value);
+        wrong |= flaws;
         sum = sum.wrapping_add(count);
     }
     (wrong == 0).then_some(sum)

@@ -5,7 +5,7 @@ use crate::status::{Failure, Outcome, wt_status};
 use std::ffi::c_void;
 use wavetally_engine::{
     Coordinates, Dim, Layout, Metric, Options, Placement, Program, RecordIdLayout, Resolver,
-    SLOT_BYTES,
+    SLOT_BYTES, small_count,
 };
 
 /// Counter records as rocprofiler-sdk delivers them.
@@ -123,14 +123,12 @@ impl Gatherer {
 
     /// Whether the records came as last time, all of them with counts under 2^52.
     fn place_as_expected(&mut self, records: impl Iterator<Item = (u64, f64)>) -> bool {
-        // Adding this leaves a count in the low bits, far sooner than a conversion does.
-        const SHIFT: f64 = (1u64 << 52) as f64;
         let (mut expected, slots, mut flaws) = (&self.expected[..], &mut self.slots[..], 0);
         for (id, value) in records {
             match expected {
                 &[(next, slot), ref rest @ ..] if next == id => {
-                    let count = (value + SHIFT).to_bits() ^ SHIFT.to_bits();
-                    flaws |= (count >> 52) | ((value + SHIFT - SHIFT).to_bits() ^ value.to_bits());
+                    let (count, own_flaws) = small_count::from_real(value);
+                    flaws |= own_flaws;
                     (slots[slot], expected) = (count.to_le_bytes(), rest);
                 }
                 _ if self.expected_ids.0.contains(&RecordIdLayout::counter(id)) => return false,

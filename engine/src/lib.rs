@@ -46,6 +46,7 @@ mod registers;
 mod resolve;
 mod series;
 mod shape;
+pub mod small_count;
 mod suggest;
 
 pub use catalog::*;

@@ -2,17 +2,9 @@
 
 use super::fold::{Fold, FoldKind, Folder};
 use crate::SLOT_BYTES;
+use crate::small_count::{self, BIAS, biased};
 
 pub type Slot = [u8; SLOT_BYTES];
-
-/// An integer below 2^52 set into the mantissa of this `f64` gives 2^52 plus the integer, which
-/// converts whole vectors on processors that have no instruction for it.
-const TWO_TO_52: f64 = (1u64 << 52) as f64;
-
-#[inline(always)]
-fn biased(small: u64) -> f64 {
-    f64::from_bits(small | TWO_TO_52.to_bits())
-}
 
 /// A fold that reads the buffer.
 #[derive(Clone, Debug)]
@@ -88,7 +80,7 @@ impl Folder for SmallSum {
 
     #[inline(always)]
     fn finish(sum: u64) -> f64 {
-        biased(sum) - TWO_TO_52
+        small_count::to_real(sum)
     }
 
     #[inline(always)]
@@ -117,7 +109,7 @@ impl<const MAX: bool> Folder for SmallExtreme<MAX> {
 
     #[inline(always)]
     fn finish(extreme: f64) -> f64 {
-        extreme - TWO_TO_52
+        extreme - BIAS
     }
 
     #[inline(always)]

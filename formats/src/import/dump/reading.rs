@@ -5,14 +5,10 @@ use crate::dump::{Measurement, StoredRun};
 use crate::import::model::Shared;
 use crate::import::{Cause, Launch, Record};
 use std::ops::Range;
-use wavetally_engine::Placement;
+use wavetally_engine::{Placement, small_count};
 
 /// The kernel name that samples of a whole device go under.
 const DEVICE_WIDE: &str = "(device-wide)";
-
-/// An integer below 2^52 set into the mantissa of this `f64` gives 2^52 plus the integer, which
-/// converts whole vectors.
-const TWO_TO_52: f64 = (1u64 << 52) as f64;
 
 #[derive(Clone)]
 pub struct Reading {
@@ -65,8 +61,7 @@ impl Reading {
         shared: &mut Shared,
     ) -> Record {
         let buffer = counts.map_or(&[][..], |counts| counts.buffer);
-        let small = |count| f64::from_bits(count | TWO_TO_52.to_bits()) - TWO_TO_52;
-        if self.fill(buffer, &mut values, small) >> 52 != 0 {
+        if small_count::excess(self.fill(buffer, &mut values, small_count::to_real)) != 0 {
             self.fill(buffer, &mut values, |count| count as f64);
         }
         let dispatch = header.dispatch.unwrap_or_default();
