@@ -135,24 +135,24 @@ impl Entries {
         position
     }
 
-    /// Adds the time of one launch to that of its GPU.
+    /// Adds some launches, and the time of them all, to those of their GPU.
     #[inline(always)]
-    pub fn add_time(&mut self, position: usize, gpu: u64, ns: f64) {
+    pub fn add_time(&mut self, position: usize, gpu: u64, (dispatches, ns): (u64, f64)) {
         match self.entries[position].times.iter_mut().find(|time| time.gpu == gpu) {
             Some(time) => {
                 time.duration_ns += ns;
-                time.dispatches += 1;
+                time.dispatches += dispatches;
             }
-            None => self.add_first_time(position, gpu, ns),
+            None => self.add_first_time(position, gpu, (dispatches, ns)),
         }
     }
 
     #[cold]
-    fn add_first_time(&mut self, position: usize, gpu: u64, duration_ns: f64) {
+    fn add_first_time(&mut self, position: usize, gpu: u64, (dispatches, duration_ns): (u64, f64)) {
         let Entry { rank, times, .. } = &mut self.entries[position];
         self.timed.extend(times.is_empty().then_some(position));
         times.reserve_exact(1);
-        times.push(GpuTime { rank: *rank, gpu, duration_ns, dispatches: 1 });
+        times.push(GpuTime { rank: *rank, gpu, duration_ns, dispatches });
     }
 
     /// Adds a later part of the same rank, which numbers its kernels in its own way. No dispatch

@@ -13,6 +13,7 @@ mod headlines;
 mod imbalance;
 mod judge;
 mod labels;
+mod launch_routes;
 mod partial;
 pub mod reading;
 mod results;

@@ -6,9 +6,32 @@ use hashbrown::HashMap;
 use wavetally_formats::import::{
     Concern, DispatchReader, JoinedDispatch, KernelNames, Part, RankFiles, ReadOptions, Warning,
 };
+use wavetally_formats::threads;
 
 /// Progress is told of this many dispatches at a time.
 const DISPATCHES_AT_ONCE: u64 = 4096;
+
+/// Takes the dispatches of a rank in order, each by itself or as one of a batch.
+pub trait Visitor {
+    fn dispatch(&mut self, dispatch: JoinedDispatch<'_>) -> Result<()>;
+
+    /// Takes the reader's next batch, if there is one that it can use, and says how long it was.
+    fn batch(&mut self, _reader: &mut DispatchReader<'_>) -> Result<usize> {
+        Ok(0)
+    }
+
+    /// Called after the last dispatch of a rank or a part.
+    fn end(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<F: FnMut(JoinedDispatch<'_>) -> Result<()>> Visitor for F {
+    #[inline(always)]
+    fn dispatch(&mut self, dispatch: JoinedDispatch<'_>) -> Result<()> {
+        self(dispatch)
+    }
+}
 
 /// What reading a rank has shown.
 #[derive(Default)]
@@ -20,7 +43,7 @@ pub struct RankRead {
 
 impl RankRead {
     /// Adds a later part of the same rank.
-    pub fn append(&mut self, later: Self) {
+    fn append(&mut self, later: Self) {
         self.dispatches += later.dispatches;
         self.passes = self.passes.max(later.passes);
         for warning in later.warnings {
@@ -54,23 +77,25 @@ impl Analysis<'_> {
         with_sorting(|options| {
             let mut state = start()?;
             let kernels = &mut KernelNames::default();
-            let read = self.read_rank(rank, options, kernels, |it| visit(&mut state, it))?;
+            let read = self.read_rank(rank, options, kernels, &mut |it: JoinedDispatch<'_>| {
+                visit(&mut state, it)
+            })?;
             Ok(read.map(|read| (state, read.warnings)))
         })
     }
 
-    /// Hands each dispatch of a rank to `visit`. `None` if its rows prove to need sorting.
+    /// Hands each dispatch of a rank to `visitor`. `None` if its rows prove to need sorting.
     pub fn read_rank(
         &self,
         rank: &RankFiles,
         options: ReadOptions,
         kernels: &mut KernelNames,
-        visit: impl FnMut(JoinedDispatch<'_>) -> Result<()>,
+        visitor: &mut impl Visitor,
     ) -> Result<Option<RankRead>> {
         let with_ranges = self.query.labels.contains(&By::Range);
         let options = ReadOptions { with_ranges, with_timeline: self.with_timeline, ..options };
         let mut reader = rank.read_with(options, std::mem::take(kernels))?;
-        let mut read = self.walk(&mut reader, visit)?;
+        let mut read = self.walk(&mut reader, visitor)?;
         *kernels = reader.take_kernels();
         read.warnings = match reader.finish() {
             Ok(Some(warnings)) => warnings,
@@ -84,20 +109,38 @@ impl Analysis<'_> {
         self.dataset.session.progress.advance(1, 0).map(|()| Some(read))
     }
 
-    /// Up to `count` parts of `rank`, if it has them and the query needs none to know of the others.
-    pub fn parts<'r>(&self, rank: &'r RankFiles, count: usize) -> Option<Vec<Part<'r>>> {
+    /// Reads `rank` in up to `count` parts, each on a thread with a visitor of its own, and hands
+    /// those to `append` in order. `None` if it must be read as a whole; all that `append` has had
+    /// is then void.
+    pub fn read_in_parts<V: Visitor + Send>(
+        &self,
+        (rank, count): (&RankFiles, usize),
+        new_visitor: impl Fn() -> V + Sync,
+        mut append: impl FnMut(V),
+    ) -> Result<Option<RankRead>> {
         let needs_whole = self.query.skip > 0 || self.query.labels.contains(&By::Range);
-        if needs_whole || self.with_timeline { None } else { rank.parts(count) }
+        let Some(parts) = (!needs_whole).then(|| rank.parts(count)).flatten() else {
+            return Ok(None);
+        };
+        let read_part = |part| -> Result<_> {
+            let mut visitor = new_visitor();
+            Ok(self.read_part(part, &mut visitor)?.map(|read| (visitor, read)))
+        };
+        let mut whole = Some(RankRead::default());
+        threads::map_in_order(parts.into_iter(), read_part, |part| {
+            whole = whole.take().zip(part).map(|(mut whole, (visitor, read))| {
+                append(visitor);
+                whole.append(read);
+                whole
+            });
+            Ok(())
+        })?;
+        self.dataset.session.progress.advance(whole.is_some().into(), 0).map(|()| whole)
     }
 
-    /// Hands each dispatch of `part` to `visit`. `None` if its rank must be read as a whole.
-    pub fn read_part(
-        &self,
-        part: Part<'_>,
-        visit: impl FnMut(JoinedDispatch<'_>) -> Result<()>,
-    ) -> Result<Option<RankRead>> {
-        let mut reader = part.read();
-        match self.walk(&mut reader, visit) {
+    fn read_part(&self, part: Part<'_>, visitor: &mut impl Visitor) -> Result<Option<RankRead>> {
+        let Ok(mut reader) = part.read(self.with_timeline) else { return Ok(None) };
+        match self.walk(&mut reader, visitor) {
             Ok(read) => Ok(reader.finish_part().map(|warnings| RankRead { warnings, ..read })),
             // Only the whole file tells its line.
             Err(Error::Import(_)) => Ok(None),
@@ -108,25 +151,33 @@ impl Analysis<'_> {
     fn walk(
         &self,
         reader: &mut DispatchReader<'_>,
-        mut visit: impl FnMut(JoinedDispatch<'_>) -> Result<()>,
+        visitor: &mut impl Visitor,
     ) -> Result<RankRead> {
         let progress = &self.dataset.session.progress;
         let mut warm_up = WarmUp { count: self.query.skip, seen: HashMap::new() };
         let (mut dispatches, mut untold) = (0, 0);
-        while let Some(dispatch) = reader.read()? {
+        loop {
+            if untold >= DISPATCHES_AT_ONCE {
+                progress.advance(0, std::mem::take(&mut untold))?;
+            }
+            let in_batch = if warm_up.count == 0 { visitor.batch(reader)? as u64 } else { 0 };
+            if in_batch > 0 {
+                dispatches += in_batch;
+                untold += in_batch;
+                continue;
+            }
+            let Some(dispatch) = reader.read()? else { break };
             if !dispatch.is_repeat() {
                 dispatches += dispatch.launches().len() as u64;
             }
             untold += 1;
-            if untold == DISPATCHES_AT_ONCE {
-                progress.advance(0, std::mem::take(&mut untold))?;
-            }
             match warm_up.count {
-                0 => visit(dispatch)?,
-                _ => warm_up.leave_out(dispatch, &mut visit)?,
+                0 => visitor.dispatch(dispatch)?,
+                _ => warm_up.leave_out(dispatch, visitor)?,
             }
         }
         progress.advance(0, untold)?;
+        visitor.end()?;
         Ok(RankRead { warnings: Vec::new(), passes: reader.passes(), dispatches })
     }
 }
@@ -142,7 +193,7 @@ impl WarmUp {
     fn leave_out(
         &mut self,
         dispatch: JoinedDispatch<'_>,
-        visit: &mut impl FnMut(JoinedDispatch<'_>) -> Result<()>,
+        visitor: &mut impl Visitor,
     ) -> Result<()> {
         let row = dispatch.first();
         let key = (row.kernel, row.gpu, dispatch.is_repeat().then_some(row.columns));
@@ -150,7 +201,7 @@ impl WarmUp {
         let to_skip = self.count.saturating_sub(*seen);
         *seen += dispatch.launches().len() as u64;
         if to_skip == 0 {
-            return visit(dispatch);
+            return visitor.dispatch(dispatch);
         }
         // The rest of a round of a rotation goes on, launch by launch.
         let mut launches: Vec<_> = dispatch.launches().collect();
@@ -158,6 +209,6 @@ impl WarmUp {
         launches
             .into_iter()
             .skip(usize::try_from(to_skip).unwrap_or(usize::MAX))
-            .try_for_each(visit)
+            .try_for_each(|launch| visitor.dispatch(launch))
     }
 }

@@ -1,19 +1,18 @@
 //! The time that each GPU is busy or idle, and what it waits on.
 
 use super::intervals::Union;
+use super::tally::Tallies;
 use crate::report::analysis::Analysis;
+use crate::report::reading::with_sorting;
 use crate::{Dataset, Diagnostic, Error, Evidence, Finding, Query, Result};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
 use std::fmt;
 use wavetally_engine::{Flags, collect::SpanKind};
 use wavetally_formats::human::{percent, time};
-use wavetally_formats::import::{RankFiles, spans};
+use wavetally_formats::import::{KernelNames, Warning, spans};
 use wavetally_formats::table::{Field, Kind, Table};
 use wavetally_formats::threads;
 
-/// A gap up to this long is what a launch costs. In a longer one, the host does something else.
-const LAUNCH_GAP_NS: u64 = 100_000;
 /// A wait is a finding from this share of a GPU's time on.
 const LEAST_PERCENT: f64 = 20.0;
 /// Fewer dispatches than this show no pattern of launches.
@@ -118,47 +117,6 @@ impl ActivityReport {
     }
 }
 
-/// Adds up the kernels of one GPU.
-#[derive(Default)]
-struct Tally {
-    activity: GpuActivity,
-    /// The start and end of each kernel that has not been added up.
-    held: Vec<(u64, u64)>,
-    /// The last start and the last end among those that have.
-    settled: Option<(u64, u64)>,
-    /// Set if a kernel came too late to be placed.
-    is_spoilt: bool,
-}
-
-impl Tally {
-    /// Holds at least `kept` kernels, for those that come out of order.
-    fn add(&mut self, times: (u64, u64), kept: usize, copies: &Union) {
-        self.activity.dispatches += 1;
-        self.is_spoilt |= self.settled.is_some_and(|(last_start, _)| times.0 < last_start);
-        self.held.push(times);
-        if self.held.len() / 2 >= kept {
-            self.settle(kept, copies);
-        }
-    }
-
-    /// Adds up all but the last `kept` kernels.
-    fn settle(&mut self, kept: usize, copies: &Union) {
-        self.held.sort();
-        for (start, end) in self.held.drain(..self.held.len() - kept) {
-            let idle_from = self.settled.map_or(start, |(_, last_end)| last_end);
-            self.settled = Some((start, end.max(idle_from)));
-            self.activity.busy_ns += end.saturating_sub(start.max(idle_from));
-            if start > idle_from {
-                let (gap, copying) = (start - idle_from, copies.overlap(idle_from, start));
-                self.activity.idle_ns += gap;
-                self.activity.copy_wait_ns += copying;
-                self.activity.launch_wait_ns +=
-                    if gap <= LAUNCH_GAP_NS { gap - copying } else { 0 };
-            }
-        }
-    }
-}
-
 impl Dataset {
     /// How busy each of the query's GPUs was, with all its kernels. Counting makes kernels run one
     /// by one with gaps between them, so only a trace shows the program as it is.
@@ -171,8 +129,9 @@ impl Dataset {
 
     pub(super) fn read_activity(&self, query: &Query) -> Result<ActivityReport> {
         let mut report = ActivityReport::default();
-        let of_rank = |number| self.activity_of_rank(query, number);
-        threads::map_in_order(0..self.ranks()?.len(), of_rank, |own| {
+        let ranks = self.ranks()?.len();
+        let of_rank = |number| self.activity_of_rank(query, number, threads::available() / ranks);
+        threads::map_in_order(0..ranks, of_rank, |own| {
             report.gpus.extend(own.gpus);
             report.diagnostics.extend(own.diagnostics);
             Ok(())
@@ -180,17 +139,23 @@ impl Dataset {
         Ok(report)
     }
 
-    pub(super) fn activity_of_rank(&self, query: &Query, number: usize) -> Result<ActivityReport> {
+    pub(super) fn activity_of_rank(
+        &self,
+        query: &Query,
+        number: usize,
+        threads: usize,
+    ) -> Result<ActivityReport> {
         let everything = Query::default();
         let mut analysis = Analysis::new(self, &everything);
         analysis.with_timeline = true;
-        let mut report = of_rank(&analysis, number, &self.found.ranks[number])?;
+        let mut report = of_rank(&analysis, number, threads)?;
         report.gpus.retain(|it| query.selection.gpus.contains(it.gpu));
         Ok(report)
     }
 }
 
-fn of_rank(analysis: &Analysis<'_>, number: usize, rank: &RankFiles) -> Result<ActivityReport> {
+fn of_rank(analysis: &Analysis<'_>, number: usize, threads: usize) -> Result<ActivityReport> {
+    let rank = &analysis.dataset.found.ranks[number];
     let mut copies = Vec::new();
     let mut files = rank.span_files();
     // A pipe can be read only once.
@@ -201,26 +166,34 @@ fn of_rank(analysis: &Analysis<'_>, number: usize, rank: &RankFiles) -> Result<A
         }
     })?;
     let copies = Union::of(copies);
-    let read = |held: usize| {
-        let start = || Ok(BTreeMap::<u64, Tally>::new());
-        analysis.fold_dispatches(rank, start, |tallies, whole| {
-            for launch in whole.launches().filter_map(|it| it.launch()) {
-                let tally = tallies.entry(launch.gpu).or_default();
-                tally.add((launch.start_ns, launch.end_ns), held, &copies);
-            }
-            Ok(())
-        })
-    };
-    let (mut tallies, mut warnings) = read(HELD_KERNELS)?;
-    if tallies.values().any(|tally| tally.is_spoilt) {
-        (tallies, warnings) = read(usize::MAX)?;
+    let mut read = of_parts(analysis, number, threads, &copies)?;
+    for kept in [HELD_KERNELS, usize::MAX] {
+        if read.is_none() {
+            read = with_sorting(|options| {
+                let mut tallies = Tallies::new(&copies, kept);
+                let read =
+                    analysis.read_rank(rank, options, &mut KernelNames::default(), &mut tallies)?;
+                Ok(read.map(|read| tallies.finish(number).map(|gpus| (gpus, read.warnings))))
+            })?;
+        }
     }
-    let finish = |(gpu, mut tally): (u64, Tally)| {
-        tally.settle(0, &copies);
-        GpuActivity { rank: number, gpu, ..tally.activity }
-    };
-    Ok(ActivityReport {
-        gpus: tallies.into_iter().map(finish).collect(),
-        diagnostics: warnings.into_iter().chain(of_spans).map(Diagnostic::File).collect(),
-    })
+    let (gpus, warnings) = read.unwrap_or_default();
+    let diagnostics = warnings.into_iter().chain(of_spans).map(Diagnostic::File).collect();
+    Ok(ActivityReport { gpus, diagnostics })
+}
+
+/// `None` if the rank must be read as a whole.
+fn of_parts(
+    analysis: &Analysis<'_>,
+    number: usize,
+    threads: usize,
+    copies: &Union,
+) -> Result<Option<(Vec<GpuActivity>, Vec<Warning>)>> {
+    let mut whole = Tallies::new(copies, HELD_KERNELS);
+    let read = analysis.read_in_parts(
+        (&analysis.dataset.found.ranks[number], threads),
+        || Tallies::of_part(copies, HELD_KERNELS),
+        |part| whole.append(part),
+    )?;
+    Ok(read.and_then(|read| Some((whole.finish(number)?, read.warnings))))
 }

@@ -29,7 +29,7 @@ impl Dataset {
         let mut part = ActivityPart::default();
         if self.shows_activity(query, ranks.clone(), is_counted) {
             for number in ranks {
-                let own = self.activity_of_rank(query, number)?;
+                let own = self.activity_of_rank(query, number, 1)?;
                 part.gpus.extend(own.gpus);
                 part.diagnostics.extend(own.diagnostics.into_iter().map(RelayedDiagnostic::from));
             }

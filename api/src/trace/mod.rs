@@ -5,6 +5,7 @@ mod in_report;
 mod intervals;
 mod kernel_stats;
 mod span_totals;
+mod tally;
 
 pub use activity::{ActivityReport, GpuActivity};
 pub(crate) use in_report::ActivityPart;

@@ -1,5 +1,6 @@
 //! `report`, `compare` and `convert`, as a user runs them. All counts made here are synthetic.
 
+mod batches;
 mod compare;
 mod corpus;
 mod damage;

@@ -42,7 +42,7 @@ fn read_in_parts(path: &Path) -> Option<Vec<u64>> {
     let found = discover(&[path.to_owned()], &[], None).unwrap();
     let mut ids = Vec::new();
     for part in found.ranks[0].parts(3)? {
-        let mut reader = part.read();
+        let mut reader = part.read(false).ok()?;
         while let Some(dispatch) = reader.read().ok()? {
             ids.push(dispatch.first().id);
         }

@@ -2,7 +2,8 @@
 //! [simple](super::split) is [unquoted](super::unquote) in its place.
 
 use super::bounded::MAX_ROW_BYTES;
-use super::split::{Line, STRIDE, agree, find_near, split_line};
+use super::repeats::{self, Label};
+use super::split::{STRIDE, SimpleRow, SplitLines};
 use super::unquote::Unquoter;
 use fearless_simd::{Level, dispatch};
 use std::io::{self, Read};
@@ -11,16 +12,8 @@ use std::ops::Range;
 /// Reads start small, since often only the first rows are wanted.
 const FIRST_READ_BYTES: usize = 8 << 10;
 const READ_BYTES: usize = 128 << 10;
-/// A processor splits several lines side by side, if nothing comes between them.
-const CELLS_AT_ONCE: usize = 512;
-
-/// The text of a line from the start of a name's cell to the content of the value after it.
-#[derive(Clone, Default)]
-pub struct Label {
-    /// With a [`STRIDE`] after it.
-    text: Vec<u8>,
-    length: usize,
-}
+/// Lines are split, and handed on in a batch, this many at a time.
+const LINES_AT_ONCE: usize = 256;
 
 /// The cells of a table's current row.
 pub struct Cells {
@@ -28,24 +21,22 @@ pub struct Cells {
     pub separator: u8,
     /// Set if more may follow `text`, which must then not end within quotes.
     pub is_part: bool,
-    level: Level,
+    pub level: Level,
     /// `length` bytes of text, a line end that stops every search, and a [`STRIDE`].
     bytes: Vec<u8>,
     length: usize,
     /// The first byte that has not been used.
     next: usize,
-    /// How much of the text came before `bytes`.
+    /// How much of the text came before `bytes`, and its last byte.
     offset: u64,
+    last_dropped: u8,
     /// Set once the text has ended: to why, if it has ended early.
     end: Option<io::Result<()>>,
-    /// For each of some rows, where each cell starts, and then where one more would. A byte lies
-    /// between cells.
-    starts: Vec<u32>,
-    /// Those rows, if they are simple.
-    split_lines: Vec<Line>,
+    /// The row and some after it, if they are simple. Else the row alone.
+    split: SplitLines,
     lines_taken: usize,
-    cells_at_once: usize,
-    /// The row's first place in `starts`, and its number of cells.
+    lines_at_once: usize,
+    /// The row's first place among the starts of cells, and its number of cells.
     first: usize,
     count: usize,
     /// Set if the row's cells are as they were written, with their quotes.
@@ -69,11 +60,11 @@ impl Cells {
             length: 0,
             next: 0,
             offset: 0,
+            last_dropped: 0,
             end: None,
-            starts: vec![0; 2 * STRIDE],
-            split_lines: Vec::new(),
+            split: SplitLines::default(),
             lines_taken: 0,
-            cells_at_once: CELLS_AT_ONCE,
+            lines_at_once: LINES_AT_ONCE,
             first: 0,
             count: 0,
             is_simple: false,
@@ -88,7 +79,7 @@ impl Cells {
     #[inline(always)]
     pub fn advance(&mut self) -> io::Result<bool> {
         self.lines_before_row = self.lines;
-        let is_split = self.lines_taken < self.split_lines.len();
+        let is_split = self.lines_taken < self.split.lines.len();
         if is_split { Ok(self.simple_row()) } else { self.advance_to_unsplit() }
     }
 
@@ -96,7 +87,7 @@ impl Cells {
         loop {
             let has_text = self.next < self.length;
             if has_text && matches!(self.bytes[self.next], b'\n' | b'\r') {
-                self.lines += u64::from(self.bytes[self.next] == b'\n');
+                self.lines += line_ends(self.last_used(), &self.bytes[self.next..=self.next]);
                 self.next += 1;
                 continue;
             }
@@ -111,64 +102,55 @@ impl Cells {
         }
     }
 
+    fn last_used(&self) -> u8 {
+        self.bytes[..self.next].last().copied().unwrap_or(self.last_dropped)
+    }
+
     /// Takes the next row if it is a whole simple line.
     #[inline(always)]
     fn simple_row(&mut self) -> bool {
-        if self.lines_taken == self.split_lines.len() {
+        if self.lines_taken == self.split.lines.len() {
             self.split_more();
         }
-        let Some(&Line { first, cells, end }) = self.split_lines.get(self.lines_taken) else {
-            return false;
-        };
+        let Some(places) = self.split.lines.get(self.lines_taken) else { return false };
+        let row = self.split.row(&self.bytes, places);
         self.lines_taken += 1;
-        self.first = first;
-        self.count = cells;
+        self.first = places.start as usize;
+        self.count = row.len();
         self.is_simple = true;
-        self.next = after_line_end(&self.bytes[..self.length], end);
-        self.lines += u64::from(self.bytes[self.next - 1] == b'\n');
+        self.next = row.next_line(self.length);
+        self.lines += 1;
         true
     }
 
-    /// Splits the next lines, up to one that is blank, not simple or not whole.
     #[inline(never)]
     fn split_more(&mut self) {
-        let Self { bytes, length, separator, starts, split_lines, .. } = self;
-        split_lines.clear();
+        let Self { bytes, split, separator, lines_at_once, .. } = self;
+        let within = self.next..self.length;
+        dispatch!(self.level, simd => split.split(simd, bytes, within, *separator, *lines_at_once));
         self.lines_taken = 0;
-        let (mut start, mut first) = (self.next, 0);
-        dispatch!(self.level, simd => {
-            while let Some(line) = split_line(simd, bytes, start, *separator, starts, first)
-                && (start + 1..*length).contains(&line.end)
-            {
-                start = after_line_end(&bytes[..*length], line.end);
-                first += line.cells + 1;
-                split_lines.push(line);
-                if first >= self.cells_at_once {
-                    break;
-                }
-            }
-        });
     }
 
     /// Takes the next row if it is whole.
     #[cold]
     fn any_row(&mut self) -> bool {
-        let text = &self.bytes[self.next..self.length];
+        let (before, text) = (self.last_used(), &self.bytes[self.next..self.length]);
         let is_last = matches!(self.end, Some(Ok(()))) && !self.is_part;
         if !is_last && memchr::memchr2(b'\n', b'\r', text).is_none() {
             return false;
         }
         let unquoter = self.unquoter.get_or_insert_with(|| Unquoter::new(self.separator).into());
         let Some(read) = unquoter.read(text, is_last) else { return false };
-        self.lines += memchr::memchr_iter(b'\n', &text[..read]).count() as u64;
+        self.lines += line_ends(before, &text[..read]);
         self.first = 0;
         self.count = unquoter.cells().len();
         // Without their quotes, the cells fit where the row was.
-        self.starts.resize(self.starts.len().max(self.count + 1), 0);
-        self.starts[0] = self.next as u32;
+        self.split.starts.resize(self.split.starts.len().max(self.count + 1), 0);
+        self.split.starts[0] = self.next as u32;
         for (cell, content) in unquoter.cells().enumerate() {
-            self.bytes[self.starts[cell] as usize..][..content.len()].copy_from_slice(content);
-            self.starts[cell + 1] = self.starts[cell] + content.len() as u32 + 1;
+            self.bytes[self.split.starts[cell] as usize..][..content.len()]
+                .copy_from_slice(content);
+            self.split.starts[cell + 1] = self.split.starts[cell] + content.len() as u32 + 1;
         }
         self.is_simple = false;
         self.next += read;
@@ -191,6 +173,7 @@ impl Cells {
             self.next = self.length;
             return std::mem::replace(end, Ok(())).map(|()| false);
         }
+        self.last_dropped = self.last_used();
         self.bytes.copy_within(self.next..self.length, 0);
         self.offset += self.next as u64;
         self.next = 0;
@@ -213,26 +196,44 @@ impl Cells {
         Ok(true)
     }
 
-    /// Overwrites `label` with the row's, whose name is in column `name`. Only a simple row has one.
-    #[inline]
-    pub fn copy_label(&self, name: usize, label: &mut Label) {
-        let start = self.start(name);
-        label.length = if self.is_simple { self.content(name + 1).start - start } else { 0 };
-        label.text.clear();
-        label.text.extend_from_slice(&self.bytes[start..start + label.length]);
-        label.text.resize(label.length + STRIDE, 0);
+    /// The row, if it is simple.
+    #[inline(always)]
+    pub fn simple(&self) -> Option<SimpleRow<'_>> {
+        let places = self.first as u32..(self.first + self.count + 1) as u32;
+        self.is_simple.then(|| self.split.row(&self.bytes, &places))
     }
 
-    /// Whether [`copy_label`](Self::copy_label) would give `label`.
-    #[inline]
-    pub fn has_label(&self, name: usize, label: &Label) -> bool {
-        let text = self.start(name)..self.content(name + 1).start;
-        self.is_simple && self.bytes[text] == label.text[..label.length]
+    /// The text, how it is split, and the places of the row and of the simple ones after it.
+    pub fn simple_rows(&self) -> (&[u8], &SplitLines, &[Range<u32>]) {
+        let lines = if self.is_simple { &self.split.lines[self.lines_taken - 1..] } else { &[] };
+        (&self.bytes, &self.split, lines)
     }
 
-    /// Passes over the next lines for as long as each is this row with the next of `labels`, and
-    /// with a value that `take` accepts. That must be a number, and so hold no separator or quote.
-    /// It is given as by [`onward`](Self::onward).
+    /// Moves on by `count` of those [`simple_rows`](Self::simple_rows).
+    pub fn pass_simple_rows(&mut self, count: usize) {
+        let Some(before_last) = count.checked_sub(1) else { return };
+        self.lines += before_last as u64;
+        self.lines_before_row = self.lines;
+        self.lines_taken += before_last;
+        self.simple_row();
+    }
+
+    /// The text, and the part of it that has been read from the row on.
+    pub fn text_from_row(&self) -> (&[u8], Range<usize>) {
+        (&self.bytes, self.start(0)..self.length)
+    }
+
+    /// Moves to the simple row at `start` of that text, which lies `lines` further on.
+    pub fn jump_to(&mut self, start: usize, lines: u64) {
+        self.lines_taken = self.split.lines.len();
+        self.next = start;
+        self.lines_before_row += lines;
+        self.lines = self.lines_before_row;
+        self.simple_row();
+    }
+
+    /// Passes over the lines that repeat the row, as [`repeats::take`] does. `take` is given each value
+    /// as by [`onward`](Self::onward).
     #[inline]
     pub fn take_repeats(
         &mut self,
@@ -241,36 +242,19 @@ impl Cells {
         mut take: impl FnMut(&[u8], usize) -> bool,
     ) {
         // Most lines will need no splitting.
-        self.cells_at_once = 1;
-        self.lines_taken = self.split_lines.len();
-        let bytes = &self.bytes[..];
-        if !self.is_simple || bytes[self.next - 1] != b'\n' {
-            return;
-        }
-        let before = self.start(0)..self.start(name);
-        let after = self.content(name + 1).end..self.next;
-        let value_end = bytes[after.start];
-        dispatch!(self.level, simd => for label in labels {
-            let label_start = self.next + before.len();
-            let value_start = label_start + label.length;
-            let is_alike = value_start < self.length
-                && label.length > 0
-                && agree(simd, &bytes[self.next..], &bytes[before.start..], before.len())
-                && agree(simd, &bytes[label_start..], &label.text, label.length)
-                && (bytes[value_start - 1] == b'"') == (value_end == b'"');
-            if !is_alike {
-                break;
-            }
-            let Some(length) = find_near(simd, &bytes[value_start..], value_end) else { break };
-            let rest = &bytes[value_start + length..];
-            let end = value_start + length + after.len();
-            let is_whole = end <= self.length && agree(simd, rest, &bytes[after.start..], after.len());
-            if !is_whole || !take(&bytes[value_start..], length) {
-                break;
-            }
-            self.next = end;
-            self.lines += 1;
-        });
+        self.lines_at_once = 1;
+        let Some(row) = self.simple() else { return };
+        let (lines, next) = dispatch!(self.level, simd => repeats::take(
+            simd,
+            (row, self.length),
+            name,
+            labels,
+            #[inline(always)]
+            |value| take(&row.text[value.start..], value.len()),
+        ));
+        self.lines_taken = self.split.lines.len();
+        self.next = next;
+        self.lines += lines as u64;
     }
 
     /// The line on which the row starts, counted from 1.
@@ -290,7 +274,7 @@ impl Cells {
 
     #[inline(always)]
     fn start(&self, column: usize) -> usize {
-        self.starts[self.first + column] as usize
+        self.split.starts[self.first + column] as usize
     }
 
     #[inline(always)]
@@ -299,27 +283,14 @@ impl Cells {
         if self.bytes[start] == b'"' && self.is_simple { start + 1..end - 1 } else { start..end }
     }
 
-    /// Some columns as they were written, each with the byte after it. Only a simple row has that.
-    #[inline(always)]
-    pub fn written(&self, columns: &Range<usize>) -> Option<&[u8]> {
-        let text = &self.bytes[self.start(columns.start)..self.start(columns.end)];
-        self.is_simple.then_some(text)
-    }
-
-    /// The text from a cell on, and the cell's length with any quotes.
-    #[inline(always)]
-    pub fn written_onward(&self, column: usize) -> (&[u8], usize) {
-        let (start, next) = (self.start(column), self.start(column + 1));
-        (&self.bytes[start..], next - start - 1)
-    }
-
+    /// The text from each cell on, and the cell's length with any quotes.
     #[inline(always)]
     pub fn each_written_onward(
         &self,
         columns: Range<usize>,
     ) -> impl Iterator<Item = (&[u8], usize)> {
-        let starts =
-            self.starts[self.first + columns.start..=self.first + columns.end].array_windows();
+        let starts = self.split.starts[self.first + columns.start..=self.first + columns.end]
+            .array_windows();
         starts.map(|&[start, next]| (&self.bytes[start as usize..], (next - start - 1) as usize))
     }
 
@@ -336,10 +307,11 @@ impl Cells {
     }
 }
 
-/// Where the line after the one that ends at `end` starts.
-#[inline(always)]
-fn after_line_end(text: &[u8], end: usize) -> usize {
-    if text[end] == b'\r' && text.get(end + 1) == Some(&b'\n') { end + 2 } else { end + 1 }
+/// How many lines end in `text`, which follows the byte `before`.
+pub fn line_ends(before: u8, text: &[u8]) -> u64 {
+    let follows_return = |at: usize| text[..at].last().unwrap_or(&before) == &b'\r';
+    let all = memchr::memchr2_iter(b'\r', b'\n', text);
+    all.filter(|&at| text[at] == b'\r' || !follows_return(at)).count() as u64
 }
 
 impl std::ops::Index<usize> for Cells {
@@ -367,7 +339,7 @@ mod tests {
             let mut row: Vec<_> = cells.iter_from(0).map(<[u8]>::to_vec).collect();
             rows.push(row.clone());
             if with_repeats && row.len() > 2 {
-                cells.copy_label(1, &mut label);
+                label.copy(cells.simple(), 1);
                 cells.take_repeats(1, &vec![label.clone(); 5], |text, length| {
                     let value = &text[..length];
                     row[2] = value.to_vec();
@@ -422,8 +394,15 @@ mod tests {
 
     #[test]
     fn a_row_knows_its_line_past_blank_lines_and_quoted_line_breaks() {
-        let mut cells = Cells::new(Box::new(&b"a,b\r\n\r\n\"c\nd\",e\nf,g"[..]), b',');
-        let lines = std::iter::from_fn(|| cells.advance().unwrap().then(|| cells.line()));
-        assert_eq!(Vec::from_iter(lines), [1, 3, 5]);
+        for line_end in ["\n", "\r\n", "\r"] {
+            // One of these lengths puts the end of a read within a line end.
+            for length in FIRST_READ_BYTES - 4..FIRST_READ_BYTES {
+                let text = format!("a,{}||\"c|d\",e|f,g|h,i", "b".repeat(length));
+                let text = io::Cursor::new(text.replace('|', line_end));
+                let mut cells = Cells::new(Box::new(text), b',');
+                let lines = std::iter::from_fn(|| cells.advance().unwrap().then(|| cells.line()));
+                assert_eq!(Vec::from_iter(lines), [1, 3, 5, 6], "{line_end:?}, {length}");
+            }
+        }
     }
 }

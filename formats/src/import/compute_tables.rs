@@ -59,7 +59,7 @@ impl Source for Pass {
             self.current = Process::open(&next, self.current.number + 1, tables)?;
         }
         self.current.read(tables, row)?;
-        self.turns.watch(row, tables);
+        self.turns.watch(row.kernel, row.columns, tables);
         Ok(true)
     }
 }

@@ -1,7 +1,7 @@
 //! Rows of separated text, below whatever a spreadsheet has put above the header.
 
 use super::bounded::Unzipped;
-use super::cells::Cells;
+use super::cells::{Cells, line_ends};
 use super::names::{has_key, key};
 use super::number::{self, Parsed};
 use super::{Cause, ImportError, Result, Tables};
@@ -11,6 +11,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use wavetally_engine::Number;
 
 /// How far into a file its header is looked for.
 const HEAD_BYTES: u64 = 256 << 10;
@@ -72,8 +73,7 @@ pub fn find_header(head: &[u8], keys: &[&str]) -> Option<(usize, u64, u8)> {
                 })
         };
         if let Some(separator) = SEPARATORS.into_iter().find(names_key) {
-            let above = head[..start].iter().filter(|&&byte| byte == b'\n').count();
-            return Some((start, above as u64, separator));
+            return Some((start, line_ends(0, &head[..start]), separator));
         }
         start = end;
     }
@@ -219,33 +219,22 @@ impl CsvFile {
         self.decimal.get() == Some('.')
     }
 
+    /// The cell, if it is a [plain](number::plain) count.
     #[inline(always)]
     pub fn plain(&self, column: usize) -> Option<u64> {
-        let (text, length) = self.cells.written_onward(column);
-        match number::digits_alone(text, length) {
-            Some(whole) => Some(whole),
-            None => self.other_plain(column),
-        }
-    }
-
-    /// The same for a cell with quotes or a point.
-    #[inline(never)]
-    fn other_plain(&self, column: usize) -> Option<u64> {
         let (text, length) = self.cells.onward(column);
-        number::plain(text, length, self.point_is_decimal())
+        number::plain_count(text, length, self.point_is_decimal())
     }
 
-    /// Appends the cells in `columns` for as long as they are plain, and gives the columns left.
+    /// Appends the cells in `columns` for as long as they are plain counts, and gives the columns left.
     #[inline(always)]
     pub fn append_plain(&self, columns: Range<usize>, counts: &mut Vec<u64>) -> Range<usize> {
-        let first = counts.len();
+        let (first, point_is_decimal) = (counts.len(), self.point_is_decimal());
         counts.resize(first + columns.len(), 0);
         let cells = self.cells.each_written_onward(columns.clone());
         for (at, (count, (text, length))) in counts[first..].iter_mut().zip(cells).enumerate() {
-            // rocprof-compute ends most counts so.
-            let has_zero = self.point_is_decimal() && text[..length].ends_with(b".0");
-            let digits = number::digits_alone(text, if has_zero { length - 2 } else { length });
-            let Some(whole) = digits.or_else(|| self.other_plain(columns.start + at)) else {
+            let Some(Number::Count(whole)) = number::short_decimal(text, length, point_is_decimal)
+            else {
                 counts.truncate(first + at);
                 return columns.start + at..columns.end;
             };

@@ -14,7 +14,7 @@ pub fn split(table: &CsvFile, id: usize, count: usize) -> Option<Vec<CsvFile>> {
     let file = File::open(&table.path).ok()?;
     // Only text that is neither packed nor encoded lies at its own offsets. With another
     // separator, one cell may settle how to read the numbers of all the rows after it.
-    let row = table.cells.written(&(0..table.cells.len()))?;
+    let row = table.cells.simple().map(|row| &row.text[row.written(&(0..row.len()))])?;
     let mut stored = vec![0; row.len()];
     file.read_exact_at(&mut stored, table.row_offset()).ok()?;
     if stored != row || table.cells.separator != b',' {

@@ -6,6 +6,7 @@ use super::names::key;
 use super::number::{self, Parsed};
 use super::tables::Tables;
 use super::{Cause, Concern, LaunchShape, Result, Row};
+use fearless_simd::dispatch;
 use std::path::Path;
 use wavetally_engine::Number;
 
@@ -108,8 +109,8 @@ pub struct Header {
     correlation: Option<usize>,
     pub times: Option<[usize; 2]>,
     describing: Describing,
-    cache: HeaderCache,
-    rows: u64,
+    pub cache: HeaderCache,
+    pub rows: u64,
     /// The rows whose timestamps end in a 0 where a spreadsheet would have put one.
     rows_cut: u64,
 }
@@ -171,10 +172,10 @@ impl Header {
         };
         self.rows += 1;
         row.correlation = match self.correlation {
-            Some(column) => table.whole(column).unwrap_or(0),
-            None => 0,
+            Some(column) if !table.cells[column].is_empty() => table.whole(column).unwrap_or(0),
+            _ => 0,
         };
-        self.cache.fill(row, &table.cells, self.rows, || self.describing.read(table, tables))?;
+        self.describe(table, tables, row)?;
         if let Some([start, end]) = self.times
             && let Some(start) = table.plain(start)
             && let Some(end) = table.plain(end)
@@ -183,6 +184,28 @@ impl Header {
             return Ok(());
         }
         self.read_any_times(table, tables, row)
+    }
+
+    #[inline]
+    fn describe(&mut self, table: &CsvFile, tables: &mut Tables, row: &mut Row) -> Result<()> {
+        // With another separator, later cells may change how to read a number.
+        let line = table.cells.simple().filter(|_| table.cells.separator == b',');
+        let known =
+            line.and_then(|line| dispatch!(table.cells.level, simd => self.cache.find(simd, line)));
+        if let Some(known) = known {
+            self.cache.descriptions[known].fill(row);
+            return Ok(());
+        }
+        let description = self.describing.read(table, tables)?;
+        line.inspect(|&line| self.cache.insert(line, description));
+        description.fill(row);
+        Ok(())
+    }
+
+    /// Whether the rows of `table` from its current one on may be read as a batch.
+    pub fn allows_batches(&self, table: &CsvFile) -> bool {
+        // Until one row's times do not look cut, each must be looked at.
+        table.cells.separator == b',' && self.rows_cut < self.rows && table.cells.simple().is_some()
     }
 
     #[inline(always)]
@@ -233,7 +256,7 @@ fn gpu_number(table: &CsvFile, column: usize, tables: &mut Tables) -> Result<u64
         cell.split_at(cell.iter().take_while(|b| b.is_ascii_alphabetic()).count());
     tables.gpus_count_from_zero |= label.eq_ignore_ascii_case(b"GPU");
     let digits = digits.trim_ascii();
-    number::plain(digits, digits.len(), false).map_or_else(|| table.whole(column), Ok)
+    number::plain_count(digits, digits.len(), false).map_or_else(|| table.whole(column), Ok)
 }
 
 /// The value of a counter, unless its cell is blank.
@@ -243,19 +266,15 @@ pub fn counter_value(
     column: usize,
     tables: &mut Tables,
 ) -> Result<Option<Number>> {
-    match table.plain(column) {
-        Some(count) => Ok(Some(Number::Count(count))),
+    let (text, length) = table.cells.onward(column);
+    match number::plain(text, length, table.point_is_decimal()) {
+        Some(number) => Ok(Some(number)),
         None => odd_value(table, column, tables),
     }
 }
 
 #[inline(never)]
 fn odd_value(table: &CsvFile, column: usize, tables: &mut Tables) -> Result<Option<Number>> {
-    if table.point_is_decimal()
-        && let Some(real) = number::plain_real(&table.cells[column])
-    {
-        return Ok(Some(Number::Real(real)));
-    }
     Ok(match table.number(column)? {
         Parsed::Whole(count) => Some(Number::Count(count)),
         Parsed::Real(real) => Some(Number::Real(real)),

@@ -1,17 +1,16 @@
 //! Remembers what the text of a row's describing columns was read as. A program launches the same
 //! kernels in the same ways over and over, and comparing that text is far quicker than reading it.
 
-use super::cells::Cells;
+use super::split::{STRIDE, SimpleRow, agree, stretches};
 use super::{LaunchShape, Row};
-use hashbrown::DefaultHashBuilder;
+use fearless_simd::Simd;
+use hashbrown::{DefaultHashBuilder, HashTable};
 use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
-const SLOTS: usize = 2048;
-/// Longer text is not kept, so that memory stays small.
-const MOST_BYTES: usize = 2048;
-/// A shorter table is not worth the slots.
-const LEAST_ROWS: u64 = 512;
+/// Past either of these, all is forgotten, so that memory stays small.
+const MOST_ENTRIES: usize = 8192;
+const MOST_BYTES: usize = 4 << 20;
 
 /// What is the same each time that a thread launches a kernel in the same way.
 #[derive(Clone, Copy, Default)]
@@ -27,7 +26,7 @@ pub struct Description {
 
 impl Description {
     #[inline(always)]
-    fn fill(&self, row: &mut Row) {
+    pub fn fill(&self, row: &mut Row) {
         row.kernel = self.kernel;
         row.process = self.process;
         row.gpu = self.gpu;
@@ -38,91 +37,100 @@ impl Description {
     }
 }
 
-#[derive(Clone, Default)]
-struct Slot {
-    /// That of the stretches, one after the other. Empty if the slot is.
-    text: Vec<u8>,
-    description: Description,
-    /// The slot of the row that last came after its own.
-    next: usize,
+#[derive(Clone, Copy)]
+struct Entry {
+    /// Where its text starts.
+    start: u32,
+    /// The entry of the row that last came after its own.
+    next: u32,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct HeaderCache {
     /// The columns that a description is read from.
     stretches: Vec<Range<usize>>,
+    /// For each entry, the text of the stretches one after the other. Then a [`STRIDE`].
+    text: Vec<u8>,
+    /// These two go together.
+    entries: Vec<Entry>,
+    pub descriptions: Vec<Description>,
+    /// How often all has been forgotten.
+    pub generation: u64,
     hasher: DefaultHashBuilder,
-    slots: Vec<Slot>,
-    /// The slot of the last row.
+    /// Each entry's hash and position.
+    positions: HashTable<(u64, u32)>,
+    /// The entry of the last row that had one.
     last: usize,
 }
 
 impl HeaderCache {
     pub fn new(mut columns: Vec<usize>) -> Self {
         columns.sort_unstable();
-        let neighbours = columns.chunk_by(|a, b| a + 1 == *b);
-        let stretches = neighbours.map(|stretch| stretch[0]..stretch[0] + stretch.len()).collect();
-        Self { stretches, hasher: DefaultHashBuilder::default(), slots: Vec::new(), last: 0 }
+        Self { stretches: stretches(&columns), ..Self::default() }
     }
 
-    /// Fills in `row` with what was kept for the text of `cells`, or else with what `read` gives.
+    /// The position of the row's description, if it is known.
     #[inline(always)]
-    pub fn fill<E>(
-        &mut self,
-        row: &mut Row,
-        cells: &Cells,
-        row_number: u64,
-        read: impl FnOnce() -> Result<Description, E>,
-    ) -> Result<(), E> {
-        // With another separator, later cells may change how to read a number.
-        if row_number == LEAST_ROWS && cells.separator == b',' {
-            self.slots.resize(SLOTS, Slot::default());
-        }
+    pub fn find<S: Simd>(&mut self, simd: S, row: SimpleRow<'_>) -> Option<usize> {
         // Most programs launch their kernels in a cycle.
-        let expected = self.slots.get(self.last).map_or(0, |last| last.next);
-        if let Some(slot) =
-            self.slots.get(expected).filter(|slot| slot.holds(cells, &self.stretches))
-        {
+        let expected = self.entries.get(self.last)?.next as usize;
+        if self.holds(simd, expected, row) {
             self.last = expected;
-            slot.description.fill(row);
-            return Ok(());
+            return Some(expected);
         }
-        self.look_up(cells, read).map(|description| description.fill(row))
+        let hash = self.hash(row);
+        let found = self.positions.find(hash, |&(own, _)| own == hash)?.1 as usize;
+        self.holds(simd, found, row).then(|| self.follow_with(found))
+    }
+
+    /// Keeps the description of a row that was not found.
+    pub fn insert(&mut self, row: SimpleRow<'_>, description: Description) {
+        if self.entries.len() == MOST_ENTRIES || self.text.len() > MOST_BYTES {
+            self.text.clear();
+            self.entries.clear();
+            self.descriptions.clear();
+            self.positions.clear();
+            self.last = 0;
+            self.generation += 1;
+        }
+        let position = self.entries.len();
+        self.text.truncate(self.text.len().saturating_sub(STRIDE));
+        self.entries.push(Entry { start: self.text.len() as u32, next: position as u32 });
+        self.descriptions.push(description);
+        for columns in &self.stretches {
+            self.text.extend_from_slice(&row.text[row.written(columns)]);
+        }
+        self.text.extend_from_slice(&[0; STRIDE]);
+        let hash = self.hash(row);
+        self.positions.insert_unique(hash, (hash, position as u32), |&(hash, _)| hash);
+        self.follow_with(position);
+    }
+
+    #[inline(always)]
+    fn follow_with(&mut self, position: usize) -> usize {
+        self.entries[self.last].next = position as u32;
+        self.last = position;
+        position
     }
 
     #[inline(never)]
-    fn look_up<E>(
-        &mut self,
-        cells: &Cells,
-        read: impl FnOnce() -> Result<Description, E>,
-    ) -> Result<Description, E> {
-        let texts = || self.stretches.iter().map_while(|columns| cells.written(columns));
-        if self.slots.is_empty() || !(1..=MOST_BYTES).contains(&texts().map(<[u8]>::len).sum()) {
-            return read();
-        }
+    fn hash(&self, row: SimpleRow<'_>) -> u64 {
         let mut hasher = self.hasher.build_hasher();
-        texts().for_each(|text| hasher.write(text));
-        let position = hasher.finish() as usize % SLOTS;
-        self.slots[std::mem::replace(&mut self.last, position)].next = position;
-        let slot = &mut self.slots[position];
-        if !slot.holds(cells, &self.stretches) {
-            slot.description = read()?;
-            slot.text.clear();
-            texts().for_each(|text| slot.text.extend_from_slice(text));
-        }
-        Ok(slot.description)
+        self.stretches.iter().for_each(|columns| hasher.write(&row.text[row.written(columns)]));
+        hasher.finish()
     }
-}
 
-impl Slot {
+    /// Each stretch has a fixed number of cells, so equal text is cut into equal stretches.
     #[inline(always)]
-    fn holds(&self, cells: &Cells, stretches: &[Range<usize>]) -> bool {
-        let mut kept = &self.text[..];
-        for columns in stretches {
-            match cells.written(columns).and_then(|text| kept.strip_prefix(text)) {
-                Some(rest) => kept = rest,
-                None => return false,
+    fn holds<S: Simd>(&self, simd: S, position: usize, row: SimpleRow<'_>) -> bool {
+        let mut kept = &self.text[self.entries[position].start as usize..];
+        for columns in &self.stretches {
+            let written = row.written(columns);
+            let length = written.end - written.start;
+            if !agree(simd, &row.text[written.start..], kept, length) {
+                return false;
             }
+            kept = &kept[length..];
         }
         true
     }

@@ -4,7 +4,7 @@
 //! as a pass is.
 
 use super::source::{Source, Sources, read_sound};
-use super::{Concern, Result, Row, Tables};
+use super::{Concern, DispatchBatch, Result, Row, Tables};
 use hashbrown::HashMap;
 use std::collections::{BTreeMap, VecDeque};
 use std::path::Path;
@@ -72,6 +72,15 @@ impl Join {
             return read_sound(&mut **only, tables, &mut self.current[0]);
         }
         self.advance_in_step(tables)
+    }
+
+    /// The next dispatches, if there is one pass and its source can give many at once.
+    #[inline]
+    pub fn read_batch<'a>(&'a mut self, tables: &'a mut Tables) -> Option<DispatchBatch<'a>> {
+        let ([_], Some((_, only))) = (&self.pass_names[..], self.sources.front_mut()) else {
+            return None;
+        };
+        only.read_batch(tables)
     }
 
     fn advance_in_step(&mut self, tables: &mut Tables) -> Result<bool> {

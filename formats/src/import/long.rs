@@ -1,18 +1,20 @@
 //! CSV with a line for each dispatch and counter, as rocprofv3 writes it.
 
-use super::cells::Label;
+use super::batch::DispatchBatch;
 use super::csv_file::{CsvFile, find_header, unpadded};
 use super::csv_parts;
 use super::header::{self, Header};
+use super::long_batch::{LongBatch, LongColumns};
 use super::names::key;
 use super::number::{self, Parsed};
 use super::reorder::{PartsRead, Seen, Turns};
+use super::repeats::Label;
 use super::source::{Source, SourceParts};
 use super::tables::Tables;
 use super::{Cause, Columns, Concern, Input, InputFormat, MAX_VALUES, Result, Row};
+use fearless_simd::dispatch;
 use hashbrown::HashMap;
 use std::sync::Arc;
-use wavetally_engine::Number;
 
 const KEYS: &[&str] = &["countername", "countervalue"];
 
@@ -45,6 +47,7 @@ struct Long {
     turns: Turns,
     /// Set if it is one of several parts of a file.
     parts_read: Option<Arc<PartsRead>>,
+    batch: LongBatch,
 }
 
 impl Long {
@@ -79,6 +82,7 @@ impl Long {
             seen: Seen::default(),
             turns: Turns::default(),
             parts_read: None,
+            batch: LongBatch::default(),
         }
     }
 
@@ -122,8 +126,9 @@ impl Long {
     fn add_value(&mut self, tables: &mut Tables, row: &mut Row) -> Result<()> {
         let value = header::counter_value(&self.table, self.value, tables)?;
         let position = row.values.len();
-        let has_label = |label| self.has_labels() && self.table.cells.has_label(self.name, label);
-        if !self.labels.get(position).is_some_and(has_label) {
+        let line = self.table.cells.simple().filter(|_| self.has_labels());
+        let has_label = |(label, line): (&Label, _)| dispatch!(self.table.cells.level, simd => label.is_of(simd, line, self.name));
+        if !self.labels.get(position).zip(line).is_some_and(has_label) {
             self.read_name(position, value.is_some())?;
         }
         value.into_iter().for_each(|value| row.values.push(value));
@@ -151,7 +156,7 @@ impl Long {
             self.columns = None;
         }
         if self.has_labels() {
-            self.table.cells.copy_label(self.name, &mut self.labels[position]);
+            self.labels[position].copy(self.table.cells.simple(), self.name);
         }
         Ok(())
     }
@@ -172,12 +177,11 @@ impl Long {
             labels,
             #[inline(always)]
             |text, length| {
-                if let Some(count) = number::plain(text, length, point_is_decimal) {
-                    row.values.counts.push(count);
-                    return true;
-                }
-                let real = number::plain_real(&text[..length]).filter(|_| point_is_decimal);
-                real.inspect(|&real| row.values.push(Number::Real(real))).is_some()
+                let Some(number) = number::plain(text, length, point_is_decimal) else {
+                    return false;
+                };
+                row.values.push(number);
+                true
             },
         );
     }
@@ -226,9 +230,9 @@ impl Source for Long {
     fn read(&mut self, tables: &mut Tables, row: &mut Row) -> Result<bool> {
         while self.has_line {
             if self.read_lines(tables, row)? {
-                tables.is_disordered |= !self.seen.insert(row);
+                tables.is_disordered |= !self.seen.insert(row.process, row.id);
                 row.columns = self.columns(tables, row).map_err(|c| self.table.error(c))?;
-                self.turns.watch(row, tables);
+                self.turns.watch(row.kernel, row.columns, tables);
                 return Ok(true);
             }
         }
@@ -240,6 +244,28 @@ impl Source for Long {
             parts_read.add(std::mem::take(&mut self.seen), tables);
         }
         Ok(false)
+    }
+
+    fn read_batch<'a>(&'a mut self, tables: &'a mut Tables) -> Option<DispatchBatch<'a>> {
+        let is_near_damage = self.table.skipped_rows > self.skipped_before;
+        let is_ready =
+            self.has_line && self.has_labels() && !self.labels.is_empty() && !is_near_damage;
+        let columns =
+            self.columns.filter(|_| is_ready && self.header.allows_batches(&self.table))?;
+        let (table, header) = (&mut self.table, &mut self.header);
+        let places = LongColumns { id: self.id, name: self.name, labels: &self.labels };
+        let next_line = self.batch.fill(table, header, places)?;
+        let rows = &mut self.batch.rows;
+        for (&description, &id) in rows.descriptions.iter().zip(rows.ids.counts()) {
+            let description = &header.cache.descriptions[description as usize];
+            tables.is_disordered |= !self.seen.insert(description.process, id);
+            self.turns.watch(description.kernel, columns, tables);
+        }
+        let earlier = header.rows;
+        header.rows += rows.len() as u64;
+        self.whole_width = self.labels.len();
+        table.cells.jump_to(next_line, (rows.len() * self.labels.len()) as u64);
+        Some(DispatchBatch { rows, unread: None, cache: &header.cache, earlier, columns, tables })
     }
 
     fn split(&self, count: usize) -> Option<SourceParts> {

@@ -4,12 +4,14 @@
 //! dispatches, with its passes matched. Each [`InputFormat`] is a [`Source`] of [`Row`]s.
 
 pub mod agent_info;
+mod batch;
 mod bounded;
 mod cells;
 mod columns;
 mod compute_tables;
 mod csv_file;
 mod csv_parts;
+mod decimal_column;
 mod discover;
 mod dispatch;
 mod dump;
@@ -22,6 +24,7 @@ mod join;
 mod json;
 pub mod kernel_stats;
 mod long;
+mod long_batch;
 mod names;
 mod number;
 mod panel_columns;
@@ -30,6 +33,7 @@ mod passes;
 pub mod pc_samples;
 mod rank_files;
 mod reorder;
+mod repeats;
 mod replay;
 #[cfg(feature = "sqlite")]
 mod rocpd;
@@ -49,6 +53,7 @@ mod unquote;
 mod warning;
 mod wide;
 
+pub use batch::DispatchBatch;
 pub use bounded::{FREE_UNPACKED_BYTES, MAX_GZIP_RATIO, MAX_ROW_BYTES};
 pub use columns::{Column, Columns, MAX_COLUMN_SETS, MAX_VALUES};
 pub use csv_file::Text;

@@ -1,9 +1,11 @@
 //! Numbers as profilers write them, and as spreadsheets write them back.
 
 use std::cell::Cell;
+use wavetally_engine::Number;
 
 /// A spreadsheet shows numbers from here up with an exponent, and saves what it shows.
 const ROUNDED_FROM: f64 = 1e11;
+const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 const NOT_A_NUMBER: &str = "is not a number; correct the cell or remove the row";
 pub const AMBIGUOUS: &str = "could have a decimal or a thousands separator; save the file with \
                          commas between cells and no thousands separators";
@@ -28,39 +30,113 @@ impl Parsed {
     }
 }
 
-/// Digits, perhaps with a point and zeros: nearly every cell of a profile. The cell is the first
+/// Digits, perhaps with a point among them: nearly every cell of a profile. The cell is the first
 /// `length` bytes of `text`, which is read more quickly if it goes on.
 #[inline(always)]
-pub fn plain(text: &[u8], length: usize, point_is_decimal: bool) -> Option<u64> {
-    let digits = match &text[..length] {
-        [whole @ .., b'.', b'0', b'0', b'0', b'0', b'0', b'0'] | [whole @ .., b'.', b'0']
-            if point_is_decimal =>
-        {
-            whole.len()
-        }
-        _ => length,
-    };
-    match digits_alone(text, digits) {
-        Some(whole) => Some(whole),
+pub fn plain(text: &[u8], length: usize, point_is_decimal: bool) -> Option<Number> {
+    match short_decimal(text, length, point_is_decimal) {
+        Some(number) => Some(number),
         None => any_plain(&text[..length], point_is_decimal),
     }
 }
 
+/// The same for an id or a timestamp, which is a count and seldom has a point.
+#[inline(always)]
+pub fn plain_count(text: &[u8], length: usize, point_is_decimal: bool) -> Option<u64> {
+    if let Some(count) = digits_alone(text, length) {
+        return Some(count);
+    }
+    match any_plain(&text[..length], point_is_decimal)? {
+        Number::Count(count) => Some(count),
+        Number::Real(_) => None,
+    }
+}
+
+/// Up to sixteen digits on each side of the point, if they can be made a float without rounding twice.
+#[inline(always)]
+pub fn short_decimal(text: &[u8], length: usize, point_is_decimal: bool) -> Option<Number> {
+    let digits = leading_digit_count(text.first_chunk()?).min(length);
+    let whole = digits_alone(text, digits)?;
+    if digits == length {
+        return Some(Number::Count(whole));
+    }
+    if text[digits] != b'.' || !point_is_decimal {
+        return None;
+    }
+    let places = length - digits - 1;
+    let fraction = digits_alone(&text[digits + 1..], places)?;
+    if fraction == 0 { Some(Number::Count(whole)) } else { exact_quotient(whole, fraction, places) }
+}
+
+/// A quotient of two floats that are exact is rounded as the decimal would be.
+pub fn exact_quotient(whole: u64, mut fraction: u64, mut places: usize) -> Option<Number> {
+    // rocprof v1 pads each fraction with zeros.
+    if places > 4 && fraction.is_multiple_of(10_000) {
+        (fraction, places) = (fraction / 10_000, places - 4);
+    }
+    let scale = *POWERS_OF_TEN.get(places)?;
+    let scaled = whole.checked_mul(scale)?.checked_add(fraction)?;
+    (scaled < 1 << f64::MANTISSA_DIGITS)
+        .then(|| Number::Real(scaled as i64 as f64 / scale as i64 as f64))
+}
+
+const POWERS_OF_TEN: [u64; 16] = {
+    let (mut powers, mut at) = ([1; 16], 1);
+    while at < powers.len() {
+        powers[at] = 10 * powers[at - 1];
+        at += 1;
+    }
+    powers
+};
+
 #[inline(never)]
-fn any_plain(cell: &[u8], point_is_decimal: bool) -> Option<u64> {
+fn any_plain(cell: &[u8], point_is_decimal: bool) -> Option<Number> {
     let (whole, rest) = cell.split_at(cell.iter().take_while(|byte| byte.is_ascii_digit()).count());
     // rocprofv3 writes all that is below 1 with an exponent.
-    let is_whole = match rest.strip_suffix(b"e+00").unwrap_or(rest) {
-        [b'.', fraction @ ..] => point_is_decimal && fraction.iter().all(|&byte| byte == b'0'),
-        _ => rest.is_empty(),
+    let (before_exponent, is_scaled) = match rest {
+        [before @ .., b'e', b'-', _, _] => (before, true),
+        _ => (rest.strip_suffix(b"e+00").unwrap_or(rest), false),
     };
-    let value = || whole.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0'));
-    (is_whole && (1..20).contains(&whole.len())).then(value)
+    let fraction = match before_exponent {
+        [b'.', fraction @ ..] if point_is_decimal => fraction,
+        _ if rest.is_empty() => rest,
+        _ => return None,
+    };
+    let with_digit =
+        |value: u64, digit: &u8| value.checked_mul(10)?.checked_add((digit - b'0').into());
+    if !whole.is_empty()
+        && !is_scaled
+        && fraction.iter().all(|&byte| byte == b'0')
+        && let Some(count) = whole.iter().try_fold(0, with_digit)
+    {
+        return Some(Number::Count(count));
+    }
+    let is_plain = fraction.iter().all(u8::is_ascii_digit);
+    let real: f64 = str::from_utf8(cell).ok().filter(|_| is_plain)?.parse().ok()?;
+    real.is_finite().then_some(Number::Real(real))
+}
+
+/// The bytes that are no digits have their highest bit set, and so may those after them.
+#[inline(always)]
+fn other_than_digits(ones: u64) -> u64 {
+    (ones.wrapping_add(0x7676_7676_7676_7676) | ones) & 0x8080_8080_8080_8080
+}
+
+#[inline(always)]
+fn leading_digit_count(window: &[u8; 16]) -> usize {
+    let count = |bytes: &[u8; 8]| {
+        other_than_digits(u64::from_le_bytes(*bytes) ^ ZEROS).trailing_zeros() as usize / 8
+    };
+    let [first, second] = window.as_chunks().0 else { return 0 };
+    match count(first) {
+        8 => 8 + count(second),
+        fewer => fewer,
+    }
 }
 
 /// The first `count` bytes of `text`, if they are up to sixteen digits and `text` goes on.
 #[inline(always)]
-pub fn digits_alone(text: &[u8], count: usize) -> Option<u64> {
+fn digits_alone(text: &[u8], count: usize) -> Option<u64> {
     let window: &[u8; 16] = text.first_chunk()?;
     match count {
         1..=8 => leading_digits(*window.first_chunk()?, count),
@@ -75,21 +151,13 @@ pub fn digits_alone(text: &[u8], count: usize) -> Option<u64> {
 /// The first `count` of eight digits, by joining neighbours three times over.
 #[inline(always)]
 fn leading_digits(bytes: [u8; 8], count: usize) -> Option<u64> {
-    let ones = (u64::from_le_bytes(bytes) ^ 0x3030_3030_3030_3030) << (8 * (8 - count));
-    if (ones.wrapping_add(0x7676_7676_7676_7676) | ones) & 0x8080_8080_8080_8080 != 0 {
+    let ones = (u64::from_le_bytes(bytes) ^ ZEROS) << (8 * (8 - count));
+    if other_than_digits(ones) != 0 {
         return None;
     }
     let twos = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
     let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
     Some(fours.wrapping_mul(10_000 << 32 | 1) >> 32)
-}
-
-/// Digits with a point among them, and a fraction.
-#[inline(never)]
-pub fn plain_real(cell: &[u8]) -> Option<f64> {
-    let is_plain = cell.iter().all(|&byte| byte.is_ascii_digit() || byte == b'.');
-    let real: f64 = str::from_utf8(cell).ok().filter(|_| is_plain)?.parse().ok()?;
-    (real.fract() > 0.0).then_some(real)
 }
 
 /// Any cell. Until the file's `decimal` mark is known, `1.234` may be a fraction or a thousand; a
@@ -156,10 +224,34 @@ mod tests {
     use super::{Parsed::*, *};
 
     /// The same whether or not digits follow the cell.
-    fn plain(cell: &[u8], point_is_decimal: bool) -> Option<u64> {
+    fn plain_number(cell: &[u8], point_is_decimal: bool) -> Option<Number> {
         let followed = super::plain(&[cell, &[b'7'; 24]].concat(), cell.len(), point_is_decimal);
         assert_eq!(followed, super::plain(cell, cell.len(), point_is_decimal));
         followed
+    }
+
+    fn plain(cell: &[u8], point_is_decimal: bool) -> Option<u64> {
+        match plain_number(cell, point_is_decimal)? {
+            Number::Count(count) => Some(count),
+            Number::Real(_) => None,
+        }
+    }
+
+    #[test]
+    fn a_plain_decimal_is_what_the_general_parser_makes_of_it() {
+        for seed in 1..20_000u64 {
+            let bits = seed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            let digits = format!("{bits:020}{:020}", bits.rotate_left(17));
+            let (whole, places, zeros) = (seed % 23, seed / 23 % 17, seed / 391 % 9);
+            let (whole, rest) = digits.split_at(whole as usize);
+            let text =
+                format!("{whole}.{}{}", &rest[..places as usize], "0".repeat(zeros as usize));
+            let expected = match parse(text.as_bytes(), &Cell::new(Some('.'))) {
+                Ok(Whole(count)) => Some(Number::Count(count)),
+                other => other.ok().map(|it| Number::Real(it.real())),
+            };
+            assert_eq!(plain_number(text.as_bytes(), true), expected, "{text}");
+        }
     }
 
     #[test]
@@ -210,8 +302,9 @@ mod tests {
         {
             assert_eq!(plain(text.as_bytes(), true), expected, "{text}");
         }
-        assert_eq!(plain_real(b"85.312500"), Some(85.3125));
-        assert_eq!([b"1.2.3", b"1,2.5", b"16.00"].map(|text| plain_real(text)), [None; 3]);
+        assert_eq!(plain_number(b"85.312500", true), Some(Number::Real(85.3125)));
+        assert_eq!(plain_number(b"5.00000000e-01", true), Some(Number::Real(0.5)));
+        assert_eq!([b"1.2.3", b"1,2.5"].map(|text| plain_number(text, true)), [None; 2]);
     }
 
     #[test]

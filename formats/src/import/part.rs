@@ -1,7 +1,8 @@
 //! Parts of one rank's file, which threads read apart.
 
-use super::source::Source;
-use super::{DispatchReader, Input, RankFiles, ReadOptions, Tables, formats};
+use super::source::{Source, Sources};
+use super::spans::Placed;
+use super::{DispatchReader, Input, RankFiles, ReadOptions, Result, Tables, formats};
 use std::path::Path;
 
 /// A smaller part is not worth a thread.
@@ -12,7 +13,9 @@ const LEAST_BYTES: u64 = 1 << 20;
 /// Its rows may be out of order, damaged or rounded only because of where the file was cut. So
 /// unless every part [ends cleanly](DispatchReader::finish_part), read the rank as a whole.
 pub struct Part<'a> {
+    /// That of its rank, and that of the file.
     path: &'a Path,
+    file: &'a Path,
     source: Box<dyn Source + Send>,
     tables: Tables,
 }
@@ -32,17 +35,22 @@ impl RankFiles {
         if only.passes().is_some_and(|passes| passes > 1) || tables.has_warnings() {
             return None;
         }
-        let part = |source| Part { path: &self.path, source, tables: tables.for_part() };
+        let part =
+            |source| Part { path: &self.path, file: path, source, tables: tables.for_part() };
         let parts = only.split(count).filter(|parts| parts.len() > 1)?;
         Some(parts.into_iter().map(part).collect())
     }
 }
 
 impl<'a> Part<'a> {
-    /// Opens it, as with the default [`ReadOptions`].
-    pub fn read(self) -> DispatchReader<'a> {
+    /// Opens it, as with the default [`ReadOptions`] but for `with_timeline`.
+    pub fn read(mut self, with_timeline: bool) -> Result<DispatchReader<'a>> {
+        let mut sources: Sources = vec![self.source];
+        if with_timeline {
+            sources = Placed::all(sources, self.file, true, false, &mut self.tables)?;
+        }
         let mut reader = DispatchReader::new(self.path, ReadOptions::default(), self.tables);
-        reader.join.add(self.path, vec![self.source]);
-        reader
+        reader.join.add(self.path, sources);
+        Ok(reader)
     }
 }

@@ -7,8 +7,8 @@ use super::join::{Join, MAX_PASSES};
 use super::source::{file_name, stem};
 use super::spans::{self, Placed, timeline_file};
 use super::{
-    Cause, Columns, Concern, Gpu, Input, InputFormat, JoinedDispatch, Result, Tables, Warning,
-    agent_info, reorder,
+    Cause, Columns, Concern, DispatchBatch, Gpu, Input, InputFormat, JoinedDispatch, Result,
+    Tables, Warning, agent_info, reorder,
 };
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -16,6 +16,9 @@ use std::path::{Path, PathBuf};
 
 /// The table in which rocprof-compute joins its passes.
 pub const JOINED_TABLE: &str = "pmc_perf";
+
+/// The most dispatches that are read one by one before a batch is tried again.
+const LONGEST_PAUSE: u32 = 63;
 
 /// The results of one process or rank, over all its passes.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -168,11 +171,23 @@ pub struct DispatchReader<'a> {
     pub(super) join: Join,
     tables: Tables,
     is_empty: bool,
+    /// How many more times no batch is tried, and how many the next failure makes that.
+    pause: u32,
+    next_pause: u32,
 }
 
 impl<'a> DispatchReader<'a> {
     pub(super) fn new(path: &'a Path, options: ReadOptions, tables: Tables) -> Self {
-        Self { path, options, is_joined_only: false, join: Join::default(), tables, is_empty: true }
+        Self {
+            path,
+            options,
+            is_joined_only: false,
+            join: Join::default(),
+            tables,
+            is_empty: true,
+            pause: 0,
+            next_pause: 0,
+        }
     }
 
     /// The next dispatch. There is none at the end, or once the files need sorting.
@@ -186,6 +201,22 @@ impl<'a> DispatchReader<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// The next dispatches all at once, which is several times quicker. Where there is no batch,
+    /// [`read`](Self::read) the next dispatch, and try again.
+    #[inline]
+    pub fn read_batch(&mut self) -> Option<DispatchBatch<'_>> {
+        if self.pause > 0 || self.is_joined_only || self.needs_sorting() {
+            self.pause = self.pause.saturating_sub(1);
+            return None;
+        }
+        let batch = self.join.read_batch(&mut self.tables);
+        (self.pause, self.next_pause) = match batch {
+            Some(_) => (0, 0),
+            None => (self.next_pause, LONGEST_PAUSE.min(2 * self.next_pause + 1)),
+        };
+        batch
     }
 
     /// Warns of what is amiss with the current dispatch, and says whether it counts.

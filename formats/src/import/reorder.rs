@@ -10,16 +10,35 @@ use std::sync::{Mutex, PoisonError};
 
 /// A bit for each dispatch that has been read, by process and id.
 #[derive(Default)]
-pub struct Seen(HashMap<(u64, u64), [u64; 16]>);
+pub struct Seen {
+    pages: HashMap<(u64, u64), usize>,
+    bits: Vec<[u64; 16]>,
+    /// The last page, with its place in `bits`. Most dispatches are on the same.
+    last: Option<((u64, u64), usize)>,
+}
 
 impl Seen {
     /// Says whether the dispatch is new.
-    #[inline]
-    pub fn insert(&mut self, row: &Row) -> bool {
-        let page = self.0.entry((row.process, row.id / 1024)).or_default();
-        let word = &mut page[(row.id / 64 % 16) as usize];
-        let bit = 1 << (row.id % 64);
+    #[inline(always)]
+    pub fn insert(&mut self, process: u64, id: u64) -> bool {
+        let page = (process, id / 1024);
+        let place = match self.last {
+            Some((last, place)) if last == page => place,
+            _ => self.turn_to(page),
+        };
+        let word = &mut self.bits[place][(id / 64 % 16) as usize];
+        let bit = 1 << (id % 64);
         std::mem::replace(word, *word | bit) & bit == 0
+    }
+
+    /// The place of a page in `bits`.
+    fn turn_to(&mut self, page: (u64, u64)) -> usize {
+        let place = *self.pages.entry(page).or_insert_with(|| {
+            self.bits.push([0; 16]);
+            self.bits.len() - 1
+        });
+        self.last = Some((page, place));
+        place
     }
 }
 
@@ -31,8 +50,9 @@ impl PartsRead {
     /// Adds the part that has had the dispatches in `more` and the columns in `tables`.
     pub fn add(&self, more: Seen, tables: &mut Tables) {
         let (seen, columns) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        for (place, page) in more.0 {
-            for (word, more) in seen.0.entry(place).or_default().iter_mut().zip(page) {
+        for (page, place) in more.pages {
+            let own = seen.turn_to(page);
+            for (word, more) in seen.bits[own].iter_mut().zip(more.bits[place]) {
                 tables.is_disordered |= *word & more != 0;
                 *word |= more;
             }
@@ -55,14 +75,15 @@ pub struct Turns {
 
 impl Turns {
     #[inline]
-    pub fn watch(&mut self, row: &Row, tables: &mut Tables) {
-        if self.last.len() <= row.kernel {
-            self.last.resize(row.kernel + 1, None);
+    pub fn watch(&mut self, kernel: usize, columns: usize, tables: &mut Tables) {
+        if self.last.len() <= kernel {
+            self.last.resize(kernel + 1, None);
         }
-        let last = self.last[row.kernel].replace(row.columns);
-        let other = last.filter(|&columns| columns != row.columns && !tables.is_disordered);
-        let own = &tables.columns[row.columns];
-        tables.is_disordered |= other.is_some_and(|at| tables.columns[at].takes_turns_with(own));
+        let last = self.last[kernel].replace(columns);
+        let Some(other) = last.filter(|&last| last != columns && !tables.is_disordered) else {
+            return;
+        };
+        tables.is_disordered = tables.columns[other].takes_turns_with(&tables.columns[columns]);
     }
 }
 

@@ -66,13 +66,26 @@ impl Numbers {
     pub fn push(&mut self, number: Number) {
         let count = match number {
             Number::Count(count) => count,
-            Number::Real(real) if real as u64 as f64 == real => real as u64,
-            Number::Real(real) => {
-                self.reals.push((self.counts.len(), real));
-                real.round() as u64
-            }
+            Number::Real(real) => Self::note_real(&mut self.reals, self.counts.len(), real),
         };
         self.counts.push(count);
+    }
+
+    /// Lists `real` at its position unless it is a whole number, and gives it rounded to a count.
+    #[inline]
+    pub(super) fn note_real(reals: &mut Vec<(usize, f64)>, position: usize, real: f64) -> u64 {
+        let floor = real as u64;
+        if floor as f64 != real {
+            reals.push((position, real));
+        }
+        // Without SSE4, `round` is a call.
+        floor.saturating_add(u64::from(real - floor as f64 >= 0.5))
+    }
+
+    /// Removes the values from position `len` on.
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.counts.truncate(len);
+        while self.reals.pop_if(|(at, _)| *at >= len).is_some() {}
     }
 
     /// Removes every value.
@@ -98,6 +111,20 @@ impl Numbers {
     #[inline]
     pub fn counts(&self) -> &[u64] {
         &self.counts
+    }
+
+    /// Adds each value to the sum at its position.
+    pub(super) fn add_to(&self, sums: &mut [f64]) {
+        let mut next = 0;
+        let add_counts = |sums: &mut [f64], counts: &[u64]| {
+            sums.iter_mut().zip(counts).for_each(|(sum, &count)| *sum += count as f64);
+        };
+        for &(at, real) in &self.reals {
+            add_counts(&mut sums[next..at], &self.counts[next..at]);
+            sums[at] += real;
+            next = at + 1;
+        }
+        add_counts(&mut sums[next..], &self.counts[next..]);
     }
 
     /// Whether any value is no count.

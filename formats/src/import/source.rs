@@ -1,6 +1,6 @@
 //! What an input format implements.
 
-use super::{Result, Row, Tables, Text};
+use super::{DispatchBatch, Result, Row, Tables, Text};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
@@ -9,6 +9,12 @@ use std::path::{Path, PathBuf};
 pub trait Source {
     /// Overwrites `row` with the next one, if there is one.
     fn read(&mut self, tables: &mut Tables, row: &mut Row) -> Result<bool>;
+
+    /// Its next rows all at once, if they are so plain that it can give them thus. Else
+    /// [`read`](Self::read) gives the next one.
+    fn read_batch<'a>(&'a mut self, _tables: &'a mut Tables) -> Option<DispatchBatch<'a>> {
+        None
+    }
 
     /// How many passes its rows are from, if each is whole and says which.
     fn passes(&self) -> Option<usize> {

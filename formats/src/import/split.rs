@@ -1,68 +1,221 @@
-//! Finds the cells of a simple line of CSV by a vector search.
+//! Finds the cells of simple lines of CSV by a vector search.
 //!
 //! Nearly every line of a profile is simple: no quote is doubled or stray, and no cell has a line
 //! break.
 
-use fearless_simd::{prelude::*, u8x64};
+use fearless_simd::{mask8x64, prelude::*, u8x64, u32x16};
+use std::ops::Range;
 
 /// The bytes that are searched at once. Text must be followed by a line end and this many more.
 pub const STRIDE: usize = 64;
 
-/// What [`split_line`] has found.
-pub struct Line {
-    /// Its first place among the starts of cells.
-    pub first: usize,
-    pub cells: usize,
-    /// The position of its line end.
-    pub end: usize,
+/// Where the cells of some simple lines are.
+#[derive(Default)]
+pub struct SplitLines {
+    /// For each line, where each cell starts, and then where one more would. A byte lies between
+    /// cells.
+    pub starts: Vec<u32>,
+    /// The places of each line in `starts`.
+    pub lines: Vec<Range<u32>>,
+    /// For each line end, the place in `starts` of the byte after it.
+    line_ends: Vec<u32>,
 }
 
-/// Writes where each cell of the line at `start` starts, and then where one more would, from
-/// `starts[first]` on. `None` if the line is not simple.
+impl SplitLines {
+    /// Splits the lines in the `within` part of `text`, up to one that is blank, not simple or not
+    /// whole. It stops soon after `wanted` line ends.
+    #[inline(always)]
+    pub fn split<S: Simd>(
+        &mut self,
+        simd: S,
+        text: &[u8],
+        within: Range<usize>,
+        separator: u8,
+        wanted: usize,
+    ) {
+        self.line_ends.resize(self.line_ends.len().max(wanted + STRIDE), 0);
+        let found = loop {
+            let line_ends = (&mut self.line_ends[..], wanted);
+            match find_cells(simd, text, within.clone(), separator, &mut self.starts, line_ends) {
+                Some(found) => break found,
+                None => self.starts.resize(4 * self.starts.len().max(STRIDE), 0),
+            }
+        };
+        self.lines.clear();
+        let (mut first, mut line_start) = (0, within.start);
+        for &after in &self.line_ends[..found] {
+            let end = self.starts[after as usize] as usize - 1;
+            if end >= within.end {
+                return;
+            } else if end > line_start {
+                self.lines.push(first..after + 1);
+            } else if first == 0 || text[end - 1..=end] != *b"\r\n" {
+                return;
+            }
+            (first, line_start) = (after, end + 1);
+        }
+    }
+
+    /// The line at `places`, which are among its [`lines`](Self::lines).
+    #[inline(always)]
+    pub fn row<'a>(&'a self, text: &'a [u8], places: &Range<u32>) -> SimpleRow<'a> {
+        SimpleRow { text, starts: &self.starts[places.start as usize..places.end as usize] }
+    }
+}
+
+/// Fills `starts` and `line_ends` up to the first fault, or until there are `wanted` line ends, and
+/// says how many there are. `None` if `starts` is too short.
 #[inline(always)]
-pub fn split_line<S: Simd>(
+fn find_cells<S: Simd>(
     simd: S,
     text: &[u8],
-    start: usize,
+    within: Range<usize>,
     separator: u8,
-    starts: &mut Vec<u32>,
-    first: usize,
-) -> Option<Line> {
-    starts[first] = start as u32;
-    let mut last = first;
+    starts: &mut [u32],
+    (line_ends, wanted): (&mut [u32], usize),
+) -> Option<usize> {
+    *starts.first_mut()? = within.start as u32;
+    let (mut cells, mut lines) = (0, 0);
     // What the bytes before have left: all ones within quotes, and a bit for the very last byte.
     let (mut was_quoted, mut was_cell_end, mut was_closing) = (0, 1, 0);
-    let mut faults = 0;
-    for (stride, bytes) in text[start..].as_chunks::<STRIDE>().0.iter().enumerate() {
-        let base = start + stride * STRIDE;
-        let bytes = u8x64::from_slice(simd, bytes);
+    let mut base = within.start as u32;
+    for bytes in text[within.start..within.end + STRIDE].as_chunks::<STRIDE>().0 {
+        let bytes = u8x64::load_array_ref(simd, bytes);
+        let first = base + 1;
+        base += STRIDE as u32;
         let quotes = bytes.simd_eq(b'"').to_bitmask();
-        let line_ends = (bytes.simd_eq(b'\n') | bytes.simd_eq(b'\r')).to_bitmask();
-        if quotes | line_ends == 0 && was_quoted != 0 {
+        let breaks = (bytes.simd_eq(b'\n') | bytes.simd_eq(b'\r')).to_bitmask();
+        if quotes | breaks | was_closing == 0 {
+            if was_quoted == 0 {
+                let cell_ends = bytes.simd_eq(separator).to_bitmask();
+                list_bits(simd, cell_ends, first, starts.get_mut(cells + 1..)?.first_chunk_mut()?);
+                cells += cell_ends.count_ones() as usize;
+                was_cell_end = cell_ends >> 63;
+            }
             continue;
         }
-        let of_line = line_ends ^ line_ends.wrapping_sub(1);
         let quoted = between_pairs(quotes) ^ was_quoted;
-        let cell_ends = (bytes.simd_eq(separator).to_bitmask() | line_ends) & !quoted & of_line;
+        let cell_ends = (bytes.simd_eq(separator).to_bitmask() | breaks) & !quoted;
         let closing = quotes & !quoted;
         let opens_within_cell = quotes & quoted & !(cell_ends << 1 | was_cell_end);
         let goes_on_after_closing = (closing << 1 | was_closing) & !cell_ends;
-        faults |= (opens_within_cell | goes_on_after_closing | line_ends & quoted) & of_line;
+        let faults = opens_within_cell | goes_on_after_closing | breaks & quoted;
+        list_bits(simd, cell_ends, first, starts.get_mut(cells + 1..)?.first_chunk_mut()?);
 
-        // There is always room for the start of the next line too.
-        if starts.len() <= last + 1 + STRIDE {
-            starts.resize(2 * (last + STRIDE), 0);
+        // Whether there is a line end cannot be foreseen, so the first is noted without a test.
+        let mut sound_breaks = breaks & !faults & faults.wrapping_sub(1);
+        loop {
+            let up_to_break = sound_breaks ^ sound_breaks.wrapping_sub(1);
+            line_ends[lines] = cells as u32 + (cell_ends & up_to_break).count_ones();
+            lines += usize::from(sound_breaks != 0);
+            sound_breaks &= !up_to_break;
+            if sound_breaks == 0 {
+                break;
+            }
         }
-        last += list_bits(cell_ends, base as u32 + 1, starts[last + 1..].first_chunk_mut()?);
-        if line_ends != 0 {
-            let end = base + line_ends.trailing_zeros() as usize;
-            return (faults == 0).then_some(Line { first, cells: last - first, end });
+        if faults != 0 || lines >= wanted {
+            break;
         }
+        cells += cell_ends.count_ones() as usize;
         was_quoted = ((quoted as i64) >> 63) as u64;
         was_cell_end = cell_ends >> 63;
         was_closing = closing >> 63;
     }
-    None
+    Some(lines)
+}
+
+/// Where the line at `places` among `starts` has a column, with any quotes.
+#[inline(always)]
+pub fn written_cell(starts: &[u32], places: &Range<u32>, column: usize) -> Range<usize> {
+    let place = places.start as usize + column;
+    let (next, start) = (starts[place + 1], starts[place]);
+    start as usize..next as usize - 1
+}
+
+/// The cells of one simple line.
+#[derive(Clone, Copy)]
+pub struct SimpleRow<'a> {
+    /// All the text that it lies in.
+    pub text: &'a [u8],
+    starts: &'a [u32],
+}
+
+impl<'a> SimpleRow<'a> {
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.starts.len() - 1
+    }
+
+    #[inline(always)]
+    pub fn start(self, column: usize) -> usize {
+        self.starts[column] as usize
+    }
+
+    /// Where some columns are written, each with the byte after it.
+    #[inline(always)]
+    pub fn written(self, columns: &Range<usize>) -> Range<usize> {
+        self.start(columns.start)..self.start(columns.end)
+    }
+
+    /// Where a cell is, with any quotes.
+    #[inline(always)]
+    pub fn cell(self, column: usize) -> Range<u32> {
+        let next = self.starts[column + 1];
+        self.starts[column]..next - 1
+    }
+
+    /// Where a cell is, without its quotes.
+    #[inline(always)]
+    pub fn content(self, column: usize) -> Range<usize> {
+        let (end, start) = (self.start(column + 1) - 1, self.start(column));
+        if self.text[start] == b'"' { start + 1..end - 1 } else { start..end }
+    }
+
+    /// Where the next line starts, in text that has `length` bytes.
+    #[inline(always)]
+    pub fn next_line(self, length: usize) -> usize {
+        let next = self.start(self.len());
+        next + usize::from(next < length && self.text[next - 1..=next] == *b"\r\n")
+    }
+
+    /// Whether each of `columns` is digits, perhaps with a point among them and quotes around them.
+    /// Commas must part the cells.
+    #[inline(always)]
+    pub fn has_decimals_in<S: Simd>(self, simd: S, columns: &Range<usize>) -> bool {
+        let written = self.written(columns);
+        // The last cell may end with the line.
+        let mut rest = written.len() - 1;
+        // A bit that is added within a cell is carried to its end. These go on to the next stride.
+        let (mut had_point, mut had_digit) = (false, false);
+        let (mut cells, mut faults) = (0, 0);
+        for bytes in self.text[written.start..].as_chunks::<STRIDE>().0 {
+            let bytes = u8x64::from_slice(simd, bytes);
+            let last_end = if rest < STRIDE { 1 << rest } else { 0u64 };
+            let is_text = last_end.wrapping_sub(1);
+            let digits = (bytes - b'0').simd_le(9).to_bitmask() & is_text;
+            let points = bytes.simd_eq(b'.').to_bitmask() & is_text;
+            let ends = bytes.simd_eq(b',').to_bitmask() & is_text | last_end;
+            let (after_point, after_digit);
+            (after_point, had_point) = (!ends).carrying_add(points, had_point);
+            (after_digit, had_digit) = (!ends).carrying_add(digits, had_digit);
+            let others = is_text & !(digits | points | ends | bytes.simd_eq(b'"').to_bitmask());
+            // A cell as long as a stride might be too large for a float.
+            faults |= others | after_point & points | ends & !after_digit | u64::from(ends == 0);
+            cells += ends.count_ones() as usize;
+            if rest < STRIDE {
+                break;
+            }
+            rest -= STRIDE;
+        }
+        // A comma within quotes makes one cell too many.
+        faults == 0 && cells == columns.len()
+    }
+}
+
+/// Columns in ascending order, with each stretch of neighbours as one range.
+pub fn stretches(columns: &[usize]) -> Vec<Range<usize>> {
+    let neighbours = columns.chunk_by(|a, b| a + 1 == *b);
+    neighbours.map(|stretch| stretch[0]..stretch[0] + stretch.len()).collect()
 }
 
 /// Sets the bits from each odd set bit up to the next one.
@@ -74,27 +227,43 @@ fn between_pairs(mut bits: u64) -> u64 {
     bits
 }
 
-/// Writes the positions of the set bits, counted from `first`, and says how many they are.
+/// Writes the positions of the set bits, counted from `first`, and anything after them.
 #[inline(always)]
-fn list_bits(mut bits: u64, first: u32, positions: &mut [u32; STRIDE]) -> usize {
+fn list_bits<S: Simd>(simd: S, mut bits: u64, first: u32, positions: &mut [u32; STRIDE]) {
     let count = bits.count_ones() as usize;
-    for position in &mut positions[..count] {
-        *position = first + bits.trailing_zeros();
-        bits &= bits.wrapping_sub(1);
+    // Only vectors that are a stride long can be compressed quickly.
+    if S::u8s::LEN == STRIDE {
+        let set = u8x64::from_fn(simd, |at| at as u8).compress(mask8x64::from_bitmask(simd, bits));
+        for (done, positions) in (0..).step_by(16).zip(positions.as_chunks_mut().0) {
+            (u32x16::from_fn(simd, |at| set[done + at].into()) + first).store_array(positions);
+            if count <= done + 16 {
+                return;
+            }
+        }
     }
-    count
+    for (done, positions) in (0..).step_by(4).zip(positions.as_chunks_mut::<4>().0) {
+        for position in positions {
+            *position = first + bits.trailing_zeros();
+            bits &= bits.wrapping_sub(1);
+        }
+        if count <= done + 4 {
+            return;
+        }
+    }
 }
 
 /// Whether the texts at `a` and `b` agree for `length` bytes. Each must be followed by a [`STRIDE`].
 #[inline(always)]
-pub fn agree<S: Simd>(simd: S, a: &[u8], b: &[u8], mut length: usize) -> bool {
-    for (a, b) in a.as_chunks::<STRIDE>().0.iter().zip(b.as_chunks::<STRIDE>().0) {
-        let same = u8x64::from_slice(simd, a).simd_eq(u8x64::from_slice(simd, b));
+pub fn agree<S: Simd>(simd: S, mut a: &[u8], mut b: &[u8], mut length: usize) -> bool {
+    while let (Some(of_a), Some(of_b)) = (a.split_first_chunk(), b.split_first_chunk()) {
+        let same = u8x64::load_array_ref(simd, of_a.0).simd_eq(u8x64::load_array_ref(simd, of_b.0));
         let same = same.to_bitmask().trailing_ones() as usize;
-        if same < STRIDE || length <= STRIDE {
-            return same >= length;
+        if same >= length {
+            return true;
+        } else if same < STRIDE {
+            return false;
         }
-        length -= STRIDE;
+        (a, b, length) = (of_a.1, of_b.1, length - STRIDE);
     }
     false
 }
@@ -104,4 +273,41 @@ pub fn agree<S: Simd>(simd: S, a: &[u8], b: &[u8], mut length: usize) -> bool {
 pub fn find_near<S: Simd>(simd: S, text: &[u8], byte: u8) -> Option<usize> {
     let found = u8x64::from_slice(simd, text.get(..STRIDE)?).simd_eq(byte).to_bitmask();
     (found != 0).then(|| found.trailing_zeros() as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use fearless_simd::{Level, dispatch};
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    fn is_decimal(cell: &str) -> bool {
+        let (whole, fraction) = cell.trim_matches('"').split_once('.').unwrap_or((cell, ""));
+        let digits = format!("{}{fraction}", whole.trim_matches('"'));
+        !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 2000, ..Config::default() })]
+
+        #[test]
+        fn decimals_are_told_as_cell_by_cell(
+            cells in prop::collection::vec(
+                prop_oneof![30 => "[0-9]{1,20}(\\.[0-9]{0,12})?", 3 => "\"[0-9.,]{0,4}\"", 2 => "[0-9.e -]{0,5}"],
+                1..24,
+            ),
+            first in 0..3usize,
+        ) {
+            let line = format!("a,b,{}", cells.join(","));
+            let text = format!("{line}\n\n{}", "1".repeat(STRIDE));
+            let columns = (2 + first).min(1 + cells.len())..2 + cells.len();
+            let mut split = SplitLines::default();
+            let found = dispatch!(Level::new(), simd => {
+                split.split(simd, text.as_bytes(), 0..line.len() + 1, b',', 1);
+                split.row(text.as_bytes(), &split.lines[0]).has_decimals_in(simd, &columns)
+            });
+            prop_assert_eq!(found, cells[columns.start - 2..].iter().all(|cell| is_decimal(cell)));
+        }
+    }
 }

@@ -179,7 +179,7 @@ impl Source for ThreadedSource {
                 Item::Row(next, kernel, columns) => {
                     let columns = self.columns(columns, tables).map_err(|c| c.at(&self.path))?;
                     *row = Row { kernel: tables.kernel(kernel.as_bytes()), columns, ..next };
-                    self.turns.watch(row, tables);
+                    self.turns.watch(row.kernel, row.columns, tables);
                     return Ok(true);
                 }
             }

@@ -1,12 +1,17 @@
 //! CSV with a row for each dispatch and a column for each counter, as rocprof v1 and v2 write it.
 
+use super::batch::{BatchRows, DispatchBatch, UnreadValues};
 use super::csv_file::{CsvFile, find_header};
 use super::csv_parts;
 use super::header::{self, Header};
 use super::passes::{self, Requests};
 use super::source::{Source, SourceParts, stem};
+use super::split::{stretches, written_cell};
 use super::tables::Tables;
-use super::{Cause, Column, Columns, Concern, Input, InputFormat, Numbers, Result, Row};
+use super::{
+    Cause, Column, Columns, Concern, ImportError, Input, InputFormat, Numbers, Result, Row,
+};
+use fearless_simd::{Simd, dispatch};
 use hashbrown::HashMap;
 use std::ops::Range;
 use wavetally_engine::Number;
@@ -23,8 +28,9 @@ pub const FORMAT: InputFormat = InputFormat {
 struct Wide {
     table: CsvFile,
     header: Header,
-    /// The stretches of cells that hold counters.
-    cells: Vec<Range<usize>>,
+    /// The cells that hold counters, and the same as stretches.
+    cells: Vec<usize>,
+    stretches: Vec<Range<usize>>,
     all: Columns,
     /// The columns of a row that has this many rows, and blanks at these positions.
     variants: HashMap<(usize, Vec<usize>), usize>,
@@ -33,6 +39,9 @@ struct Wide {
     /// The id's column, if the dispatches may have a row for each XCC.
     id_of_xcc_rows: Option<usize>,
     has_row: bool,
+    batch: BatchRows,
+    /// What went wrong on the way past the last batch.
+    failure: Option<ImportError>,
 }
 
 impl Wide {
@@ -58,9 +67,7 @@ impl Wide {
         if counters.is_empty() && header.times.is_none() {
             return Err(Cause::OtherKind("a list of kernels without times").at(path));
         }
-        let (positions, mut list): (Vec<_>, Vec<_>) = counters.into_iter().unzip();
-        let stretches = positions.chunk_by(|a, b| a + 1 == *b);
-        let cells = stretches.map(|stretch| stretch[0]..stretch[0] + stretch.len()).collect();
+        let (cells, mut list): (Vec<_>, Vec<_>) = counters.into_iter().unzip();
 
         let name = stem(&table.path);
         let shows_joins = list.iter().any(|column| column.pass > 0);
@@ -81,12 +88,15 @@ impl Wide {
         Ok(Self {
             table,
             header,
+            stretches: stretches(&cells),
             cells,
             all,
             variants: HashMap::new(),
             usual_columns: None,
             id_of_xcc_rows,
             has_row,
+            batch: BatchRows::default(),
+            failure: None,
         })
     }
 
@@ -94,7 +104,7 @@ impl Wide {
     #[inline]
     fn append_row(&self, tables: &mut Tables, values: &mut Numbers) -> Result<bool> {
         let mut has_blank = false;
-        for stretch in &self.cells {
+        for stretch in &self.stretches {
             let mut rest = stretch.clone();
             loop {
                 rest = self.table.append_plain(rest, &mut values.counts);
@@ -153,6 +163,8 @@ fn transpose(values: &mut Numbers, rows: usize) -> Vec<usize> {
 
 impl Source for Wide {
     fn read(&mut self, tables: &mut Tables, row: &mut Row) -> Result<bool> {
+        self.pass_batch(tables);
+        self.failure.take().map_or(Ok(()), Err)?;
         while self.has_row {
             match self.read_dispatch(tables, row) {
                 Ok(()) => return Ok(true),
@@ -161,24 +173,92 @@ impl Source for Wide {
             self.has_row = self.table.advance_sound(tables)?;
         }
         self.header.finish(&self.table, tables);
-        let ends_in_count = self.cells.last().is_some_and(|it| it.end == self.table.names.len());
+        let ends_in_count =
+            self.stretches.last().is_some_and(|it| it.end == self.table.names.len());
         if ends_in_count && self.table.ends_in_digit() {
             tables.warn(&self.table.path, Concern::MayBeCut);
         }
         Ok(false)
     }
 
+    fn read_batch<'a>(&'a mut self, tables: &'a mut Tables) -> Option<DispatchBatch<'a>> {
+        self.pass_batch(tables);
+        let is_ready = self.has_row
+            && self.id_of_xcc_rows.is_none()
+            && self.header.allows_batches(&self.table);
+        let columns = self.usual_columns.filter(|_| is_ready)?;
+        self.batch.values.resize_with(self.cells.len(), Numbers::default);
+        dispatch!(self.table.cells.level, simd => self.fill_batch(simd));
+        let (text, split, lines) = self.table.cells.simple_rows();
+        let text = (self.table.cells.level, text);
+        let starts = &split.starts[..];
+        let cell = move |at: usize, column| written_cell(starts, &lines[at], column);
+        self.batch.read_heads(text, (self.header.id, self.header.times), cell);
+        self.batch.end_at(self.batch.len());
+        let lines = Some(&lines[..self.batch.len()]).filter(|lines| !lines.is_empty())?;
+        let unread = Some(UnreadValues { text, split, lines, cells: &self.cells });
+        Some(DispatchBatch {
+            rows: &mut self.batch,
+            unread,
+            cache: &self.header.cache,
+            earlier: self.header.rows,
+            columns,
+            tables,
+        })
+    }
+
     fn split(&self, count: usize) -> Option<SourceParts> {
         let id = self.header.id.filter(|_| self.has_row)?;
         let part = |table| -> Box<dyn Source + Send> {
-            let (header, cells, all) = (self.header.clone(), self.cells.clone(), self.all.clone());
-            Box::new(Self { table, header, cells, all, variants: HashMap::new(), ..*self })
+            Box::new(Self {
+                table,
+                header: self.header.clone(),
+                cells: self.cells.clone(),
+                stretches: self.stretches.clone(),
+                all: self.all.clone(),
+                variants: HashMap::new(),
+                batch: BatchRows::default(),
+                failure: None,
+                ..*self
+            })
         };
         Some(csv_parts::split(&self.table, id, count)?.into_iter().map(part).collect())
     }
 }
 
 impl Wide {
+    /// Takes the current row and those after it, for as long as they are split and plain.
+    #[inline(always)]
+    fn fill_batch<S: Simd>(&mut self, simd: S) {
+        let Self { table, header, stretches, batch, .. } = self;
+        let (text, split, lines) = table.cells.simple_rows();
+        for places in lines.iter().take(batch.most_len()) {
+            let row = split.row(text, places);
+            if row.len() != table.names.len() {
+                return;
+            }
+            for stretch in &*stretches {
+                if !row.has_decimals_in(simd, stretch) {
+                    return;
+                }
+            }
+            let Some(description) = header.cache.find(simd, row) else { return };
+            batch.descriptions.push(description as u32);
+        }
+    }
+
+    /// Moves past the last batch. That could not be done while its text was in use.
+    #[inline(always)]
+    fn pass_batch(&mut self, tables: &mut Tables) {
+        let Some(after_first) = self.batch.len().checked_sub(1) else { return };
+        self.header.rows += self.batch.len() as u64;
+        self.batch.clear();
+        self.table.cells.pass_simple_rows(after_first);
+        let advanced = self.table.advance_sound(tables);
+        self.has_row = matches!(advanced, Ok(true));
+        self.failure = advanced.err();
+    }
+
     #[inline]
     fn read_dispatch(&mut self, tables: &mut Tables, row: &mut Row) -> Result<()> {
         self.header.read(&self.table, tables, row)?;

@@ -12,7 +12,6 @@ use std::collections::BTreeMap;
 use std::mem::take;
 use std::sync::Arc;
 use wavetally_engine::{EvaluateError, ExactSum, Scratch};
-use wavetally_formats::import::JoinedDispatch;
 
 /// How many dispatches there were, and for how long.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -40,15 +39,14 @@ impl Time {
     #[inline]
     pub(super) fn extend(&mut self, durations_ns: &[f64], has_gaps: bool, whole: &mut Vec<u64>) {
         self.dispatches += durations_ns.len() as u64;
-        let known = durations_ns.iter().copied().filter(|ns| !ns.is_nan());
+        let known: Cow<[f64]> = match has_gaps {
+            true => durations_ns.iter().copied().filter(|ns| !ns.is_nan()).collect(),
+            false => durations_ns.into(),
+        };
+        self.total_ns.add_all(&known);
         whole.clear();
-        if has_gaps {
-            known.clone().for_each(|ns| self.total_ns.add(ns));
-            whole.extend(known.map(|ns| (ns + 0.5) as u64));
-        } else {
-            self.total_ns.add_all(durations_ns);
-            whole.extend(durations_ns.iter().map(|ns| (ns + 0.5) as u64));
-        }
+        // Processors convert floats to signed numbers more quickly, and 2^63 ns are centuries.
+        whole.extend(known.iter().map(|ns| (ns + 0.5) as i64 as u64));
         self.durations.extend(whole);
     }
 
@@ -163,16 +161,17 @@ impl KernelSums {
         self.time.clear();
     }
 
-    /// Counts the launches of `dispatch`. All else comes through a [`Workspace`](super::Workspace).
-    pub(super) fn add_launches(
+    /// Counts a launch so many times. All else comes through a [`Workspace`](super::Workspace).
+    #[inline]
+    pub fn add_launches(
         &mut self,
-        dispatch: JoinedDispatch<'_>,
+        launches: (LaunchFacts, u64),
         scratch: &mut Scratch,
     ) -> Result<(), EvaluateError> {
-        let add = |it: JoinedDispatch<'_>| {
-            self.launches.add((LaunchFacts::of(it.first()), 1), &self.query, scratch)
-        };
-        dispatch.launches().try_for_each(add)
+        match self.query.has_launch_metrics() {
+            true => self.launches.add(launches, &self.query, scratch),
+            false => Ok(()),
+        }
     }
 
     /// Adds the dispatches of `other`, which has the same query and is of other ranks.

@@ -17,6 +17,8 @@ pub struct MetricSum {
     pool: Pool,
     flags: Flags,
     is_averaged: bool,
+    /// Set if its spreads stay empty.
+    is_pooled_only: bool,
     /// How many dispatches it stands for besides those that were measured.
     unmeasured: u64,
     is_scaled: bool,
@@ -43,6 +45,7 @@ impl MetricSum {
             pool: bound.compiled.program.pool(),
             flags: Flags::NONE,
             is_averaged: bound.is_averaged,
+            is_pooled_only: bound.is_pooled_only,
             unmeasured: 0,
             is_scaled: false,
         }
@@ -59,6 +62,7 @@ impl MetricSum {
             slice: _,
             compiled: _,
             is_averaged: _,
+            is_pooled_only: _,
         } = self;
         let (terms, counts) = pool.totals();
         let (terms, counts) = (terms.iter().map(stored_sum::parts).collect(), counts.to_vec());
@@ -98,7 +102,7 @@ impl MetricSum {
     ) -> Result<(), EvaluateError> {
         let size = self.spreads.len();
         let numbers = dispatches.start * size..dispatches.end * size;
-        match (batch.column(0), counts) {
+        match (batch.column(0).filter(|_| !self.is_pooled_only), counts) {
             (Some(Value::Reals(reals)), Some(counts)) => {
                 self.add_bare_column(&reals[numbers.clone()], &counts[numbers]);
             }
@@ -202,7 +206,8 @@ impl MetricSum {
     /// The pooled value of each of its numbers.
     pub fn values(&self) -> impl Iterator<Item = f64> {
         let program = &self.compiled.program;
-        let pooled = (!self.is_averaged && (self.dispatches() > 1 || self.is_scaled)).then(|| {
+        let needs_pool = self.dispatches() > 1 || self.is_scaled || self.is_pooled_only;
+        let pooled = (needs_pool && !self.is_averaged).then(|| {
             match program.evaluate_pool(&self.pool, &mut program.scratch()).map(|all| all.get(0)) {
                 Ok(Some(value)) => value.to_f64s().collect(),
                 // A bare count has outgrown 64 bits.

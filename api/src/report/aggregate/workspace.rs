@@ -4,11 +4,12 @@
 //! go to, so that each metric runs once for the batch and each sum takes one stretch of its values.
 
 use super::kernel::KernelSums;
-use crate::report::bind::{BoundMetric, BoundQuery, ChannelCheck};
+use crate::report::bind::{BoundMetric, BoundQuery, ChannelCheck, InputColumns, LaunchFacts};
+use crate::report::launch_routes::{LaunchRoutes, Picked};
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 use wavetally_engine::{EvaluateError, Flags, Scratch};
-use wavetally_formats::import::JoinedDispatch;
+use wavetally_formats::import::{DispatchBatch, JoinedDispatch, Row};
 
 /// As many inputs as stay in a core's second cache, beside the text that they are read from.
 const CACHED_INPUTS: usize = 32 << 10;
@@ -42,9 +43,7 @@ pub struct Workspace {
     pub channels: ChannelCheck,
     /// For each dispatch, the position of its sums times three, plus what it [`Serves`].
     targets: Vec<u32>,
-    /// The inputs of one dispatch after another.
-    counts: Vec<u64>,
-    parameters: Vec<f64>,
+    waiting: InputColumns,
     /// How many dispatches may wait, and how many are evaluated at once.
     most_waiting: usize,
     batch_len: usize,
@@ -60,13 +59,13 @@ pub struct Evaluation {
     order: Vec<u32>,
     /// The stretches of the current batch that have one target each.
     stretches: Vec<(u32, Range<usize>)>,
-    /// A column for each input.
-    counts: Vec<u64>,
-    parameters: Vec<f64>,
-    /// For each parameter, whether some dispatch of the batch lacks it.
+    /// Room to put a column in that order.
+    spare_counts: Vec<u64>,
+    spare_parameters: Vec<f64>,
+    /// For each parameter, whether some dispatch lacks it.
     has_gaps: Vec<bool>,
     whole_ns: Vec<u64>,
-    scratch: Scratch,
+    pub scratch: Scratch,
 }
 
 impl Workspace {
@@ -79,8 +78,7 @@ impl Workspace {
         Self {
             channels: query.channels.clone(),
             targets: Vec::new(),
-            counts: Vec::new(),
-            parameters: Vec::new(),
+            waiting: query.inputs.empty_columns(),
             most_waiting: wanted / (1 + earlier / 4),
             batch_len: batch_lens.fold(2 * cached, usize::min),
             query,
@@ -97,13 +95,41 @@ impl Workspace {
     ) -> Result<(), EvaluateError> {
         let sums = &mut all[position];
         if self.query.has_launch_metrics() {
-            sums.add_launches(dispatch, &mut evaluation.scratch)?;
+            for launch in dispatch.launches() {
+                sums.add_launches((LaunchFacts::of(launch.first()), 1), &mut evaluation.scratch)?;
+            }
         }
         self.channels.add(dispatch.rows());
         if dispatch.launches().len() == 1 {
             self.push(dispatch, Serves::All, sums, position);
         } else {
             self.push_round(dispatch, sums, position);
+        }
+        if self.targets.len() >= self.most_waiting { self.flush(all, evaluation) } else { Ok(()) }
+    }
+
+    /// The same for the `picked` dispatches of a batch, whose launches `routes` count.
+    pub fn add_batch(
+        &mut self,
+        (batch, picked, routes): (&mut DispatchBatch<'_>, &Picked, &LaunchRoutes),
+        all: &mut [KernelSums],
+        evaluation: &mut Evaluation,
+    ) -> Result<(), EvaluateError> {
+        let (inputs, Picked { places, positions }) = (&self.query.inputs, picked);
+        self.channels.add_batch(batch, places);
+        if inputs.check_batch(batch) {
+            let mut row = Row::default();
+            batch.read_values(0..batch.values().len());
+            for (&place, &position) in places.iter().zip(positions) {
+                let (dispatch, position) =
+                    (batch.dispatch(place as usize, &mut row), position as usize);
+                self.push(dispatch, Serves::All, &mut all[position], position);
+            }
+        } else {
+            let of_launch = |number| routes.parameters(number);
+            inputs.read_batch_counts(batch, places, &mut self.waiting.counts);
+            inputs.read_batch_parameters((batch, places), of_launch, &mut self.waiting.parameters);
+            self.targets.extend(positions.iter().map(|position| position * 3 + Serves::All as u32));
         }
         if self.targets.len() >= self.most_waiting { self.flush(all, evaluation) } else { Ok(()) }
     }
@@ -125,10 +151,10 @@ impl Workspace {
         let inputs = &self.query.inputs;
         let mut may_have_flags = dispatch.rows().iter().any(|row| row.flags != Flags::NONE);
         match serves {
-            Serves::Time => self.counts.resize(self.counts.len() + inputs.addends.len(), 0),
-            _ => may_have_flags |= inputs.read_counts(dispatch, &mut self.counts),
+            Serves::Time => self.waiting.counts.iter_mut().for_each(|column| column.push(0)),
+            _ => may_have_flags |= inputs.read_counts(dispatch, &mut self.waiting.counts),
         }
-        inputs.read_parameters(dispatch, &mut self.parameters);
+        inputs.read_parameters(dispatch, &mut self.waiting.parameters);
         self.targets.push(position as u32 * 3 + serves as u32);
         if may_have_flags {
             self.add_flags(dispatch, serves, sums);
@@ -138,8 +164,8 @@ impl Workspace {
     /// Gives each metric that the last dispatch has a value for the flags of what it reads there.
     #[inline(never)]
     fn add_flags(&self, dispatch: JoinedDispatch<'_>, serves: Serves, sums: &mut KernelSums) {
-        let first = self.parameters.len() - self.query.inputs.parameters.len();
-        let is_absent = |&at: &usize| self.parameters[first + at].is_nan();
+        let is_absent =
+            |&at: &usize| self.waiting.parameters[at].last().is_some_and(|it| it.is_nan());
         for ((bound, slice), sum) in slices(&self.query).zip(&mut sums.sums) {
             if serves.includes(bound) && !bound.positions.required.iter().any(is_absent) {
                 sum.add_flags(bound.flags_of(slice, dispatch.rows()));
@@ -155,15 +181,16 @@ impl Workspace {
         evaluation: &mut Evaluation,
     ) -> Result<(), EvaluateError> {
         evaluation.sort(&self.targets, 3 * all.len());
+        evaluation.reorder(&mut self.waiting);
         let waiting = self.targets.len();
         for first in (0..waiting).step_by(self.batch_len) {
             let batch = first..waiting.min(first + self.batch_len);
-            evaluation.gather(self, batch.clone());
-            evaluation.evaluate(&self.query, batch.len(), all)?;
+            evaluation.find_stretches(batch.clone());
+            evaluation.evaluate(&self.query, &self.waiting, batch, all)?;
         }
         self.targets.clear();
-        self.counts.clear();
-        self.parameters.clear();
+        self.waiting.counts.iter_mut().for_each(Vec::clear);
+        self.waiting.parameters.iter_mut().for_each(Vec::clear);
         Ok(())
     }
 }
@@ -200,15 +227,19 @@ impl Evaluation {
         self.ends.iter().for_each(|&(target, _)| self.places[target as usize] = 0);
     }
 
-    /// Makes columns of the dispatches at these places of the order.
-    fn gather(&mut self, workspace: &Workspace, batch: Range<usize>) {
-        let (order, inputs) = (&self.order[batch.clone()], &workspace.query.inputs);
-        to_columns(&workspace.counts, inputs.addends.len(), order, &mut self.counts);
-        to_columns(&workspace.parameters, inputs.parameters.len(), order, &mut self.parameters);
-        let has_gap = |column: &[f64]| column.iter().fold(false, |any, value| any | value.is_nan());
-        self.has_gaps.clear();
-        self.has_gaps.extend(self.parameters.chunks(batch.len()).map(has_gap));
+    /// Puts the columns in the order that has been found.
+    fn reorder(&mut self, InputColumns { counts, parameters }: &mut InputColumns) {
+        let Self { order, spare_counts, spare_parameters, has_gaps, .. } = self;
+        counts.iter_mut().for_each(|column| reorder(column, order, spare_counts));
+        has_gaps.clear();
+        for column in parameters {
+            reorder(column, order, spare_parameters);
+            has_gaps.push(column.iter().fold(false, |any, value| any | value.is_nan()));
+        }
+    }
 
+    /// Finds those of the dispatches at these places of the order, and counts from the first.
+    fn find_stretches(&mut self, batch: Range<usize>) {
         self.stretches.clear();
         let mut start = 0;
         for &(target, end) in &self.ends[self.ends.partition_point(|it| it.1 <= batch.start)..] {
@@ -223,23 +254,27 @@ impl Evaluation {
     fn evaluate(
         &mut self,
         query: &BoundQuery,
-        len: usize,
+        columns: &InputColumns,
+        dispatches: Range<usize>,
         all: &mut [KernelSums],
     ) -> Result<(), EvaluateError> {
-        let Self { counts, parameters, has_gaps, stretches, whole_ns, scratch, .. } = self;
+        let Self { has_gaps, stretches, whole_ns, scratch, .. } = self;
+        let parameter = |at: usize| &columns.parameters[at][dispatches.clone()];
         for (target, stretch) in stretches.iter().cloned() {
             if Serves::EACH[target as usize % 3] != Serves::Counters {
-                all[target as usize / 3].time.extend(&parameters[stretch], has_gaps[0], whole_ns);
+                all[target as usize / 3].time.extend(&parameter(0)[stretch], has_gaps[0], whole_ns);
             }
         }
         for (at, (bound, slice)) in slices(query).enumerate() {
-            let batch = bound.evaluate(slice, len, (counts, parameters), scratch)?;
-            let bare = bound.positions.bare_column.map(|column| &counts[column * len..][..len]);
+            let batch = bound.evaluate(slice, dispatches.clone(), columns, scratch)?;
+            let bare = bound
+                .positions
+                .bare_column
+                .map(|column| &columns.counts[column][dispatches.clone()]);
             let required = &bound.positions.required;
             let has_gaps = required.iter().any(|&column| has_gaps[column]);
-            let lacks = |dispatch: usize| {
-                required.iter().any(|it| parameters[it * len + dispatch].is_nan())
-            };
+            let lacks =
+                |dispatch: usize| required.iter().any(|&at| parameter(at)[dispatch].is_nan());
             for (target, stretch) in stretches.iter().cloned() {
                 if !Serves::EACH[target as usize % 3].includes(bound) {
                     continue;
@@ -258,17 +293,9 @@ impl Evaluation {
     }
 }
 
-/// Fills `columns` from those of `rows`, each of `width` values, that `order` names.
-fn to_columns<T: Copy + Default>(rows: &[T], width: usize, order: &[u32], columns: &mut Vec<T>) {
-    columns.resize(width * order.len(), T::default());
-    // A row's values lie eight to a cache line.
-    let len = order.len();
-    for (first, eight) in (0..).step_by(8).zip(columns.chunks_mut(8 * len)) {
-        let count = (width - first).min(8);
-        for (place, &row) in order.iter().enumerate() {
-            for (at, &value) in rows[row as usize * width + first..][..count].iter().enumerate() {
-                eight[at * len + place] = value;
-            }
-        }
-    }
+fn reorder<T: Copy>(column: &mut Vec<T>, order: &[u32], spare: &mut Vec<T>) {
+    let unordered = &column[..];
+    spare.clear();
+    spare.extend(order.iter().map(|&at| unordered[at as usize]));
+    std::mem::swap(column, spare);
 }

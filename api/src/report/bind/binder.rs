@@ -292,6 +292,7 @@ impl<'a> Binder<'a> {
             flags,
             flags_if_capped,
             is_averaged,
+            is_pooled_only: request.role == Role::Invariant && !is_averaged,
             is_bare_column: request.per.is_none()
                 && matches!(opaque, [only] if only.adds && only.factor == 1.0 && *only.name == *request.text),
         })

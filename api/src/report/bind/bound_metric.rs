@@ -1,8 +1,9 @@
 //! A compiled metric, and where a dispatch has its inputs.
 
 use super::compiled_metric::CompiledMetric;
-use super::inputs::{Addends, Inputs, Parameter};
+use super::inputs::{Addends, InputColumns, Inputs, Parameter};
 use super::launch_fact::LaunchFacts;
+use std::ops::Range;
 use std::sync::Arc;
 use wavetally_engine::{Batch, Coordinates, EvaluateError, Flags, Scratch};
 use wavetally_formats::import::{Numbers, Row};
@@ -54,6 +55,8 @@ pub struct BoundMetric {
     pub flags_if_capped: Flags,
     /// Set if an input is a ratio whose terms are lost, so that dispatches can only be averaged.
     pub is_averaged: bool,
+    /// Set if only its pooled value is wanted, and not its range.
+    pub is_pooled_only: bool,
     /// Set if it is one opaque column of counts and nothing else.
     pub is_bare_column: bool,
 }
@@ -61,7 +64,7 @@ pub struct BoundMetric {
 impl BoundMetric {
     pub fn register_inputs(&mut self, inputs: &mut Inputs) {
         let addends = self.slices.iter().flat_map(|(_, addends)| addends);
-        let slots = addends.map(|addends| inputs.count_position(addends)).collect();
+        let slots = addends.map(|addends| inputs.slot_position(addends)).collect();
         let mut positions = Positions { slots, ..Positions::default() };
         for argument in &self.arguments {
             let position = argument.parameter().map(|it| inputs.parameter_position(it));
@@ -104,23 +107,24 @@ impl BoundMetric {
         slots.iter().fold(of_rows, |flags, it| flags | it.flags(&rows[it.row].values))
     }
 
-    /// Evaluates one slice for `len` dispatches, from the columns of the query's inputs.
+    /// Evaluates one slice for some `dispatches` in the columns of the query's inputs.
     #[inline]
     pub fn evaluate<'a>(
         &'a self,
         slice: usize,
-        len: usize,
-        (counts, parameters): (&[u64], &[f64]),
+        dispatches: Range<usize>,
+        columns: &InputColumns,
         scratch: &'a mut Scratch,
     ) -> Result<Batch<'a>, EvaluateError> {
         let slots = &self.positions.slots[slice * self.slices[slice].1.len()..];
-        let slot = |index: usize| &counts[slots[index] * len..][..len];
+        let slot = |index: usize| &columns.counts[slots[index]][dispatches.clone()];
         let parameter =
             |index: usize| match (&self.arguments[index], self.positions.arguments[index]) {
                 (Argument::Constant(constant), _) => std::slice::from_ref(constant),
-                (_, position) => position.map_or(&[][..], |at| &parameters[at * len..][..len]),
+                (_, Some(at)) => &columns.parameters[at][dispatches.clone()],
+                (_, None) => &[],
             };
-        self.compiled.program.evaluate_columns(len, slot, parameter, scratch)
+        self.compiled.program.evaluate_columns(dispatches.len(), slot, parameter, scratch)
     }
 
     /// Evaluates one dispatch, which has these counts and what `value_of` gives.

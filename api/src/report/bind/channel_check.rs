@@ -5,7 +5,7 @@ use crate::Diagnostic;
 use crate::checks::invariants::ABOUT_ONE;
 use crate::report::aggregate::stored_sum;
 use wavetally_engine::ExactSum;
-use wavetally_formats::import::Row;
+use wavetally_formats::import::{DispatchBatch, Row};
 
 /// Counters that a kernel repeats closely from run to run, unlike stalls and levels.
 const REPEATABLE: [&str; 3] = ["TCC_REQ", "TCC_HIT", "TCC_MISS"];
@@ -35,6 +35,14 @@ impl ChannelCheck {
         for (column, sum) in self.pairs.iter_mut().flatten() {
             let values = &rows[column.origin.row].values;
             sum.add(column.values.iter().map(|&(_, at)| values.get(at).real()).sum());
+        }
+    }
+
+    /// Adds the dispatches at `places` in `batch`.
+    pub fn add_batch(&mut self, batch: &mut DispatchBatch<'_>, places: &[u32]) {
+        for (column, sum) in self.pairs.iter_mut().flatten() {
+            let sums = batch.real_sums(column.values.iter().map(|&(_, at)| at));
+            sum.extend(places.iter().map(|&place| sums[place as usize]));
         }
     }
 

@@ -2,9 +2,10 @@
 
 use super::launch_fact::LaunchFact;
 use hashbrown::HashMap;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use wavetally_engine::Flags;
-use wavetally_formats::import::{JoinedDispatch, Numbers};
+use wavetally_formats::import::{DispatchBatch, JoinedDispatch, Numbers};
 
 /// The values of one row that add up to one count.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -29,6 +30,10 @@ impl Addends {
             Some(last) if last.end == at => last.end += 1,
             _ => self.stretches.push(at..at + 1),
         }
+    }
+
+    fn positions(&self) -> impl Iterator<Item = usize> {
+        self.stretches.iter().cloned().flatten()
     }
 
     /// The count, unless it has outgrown 64 bits.
@@ -69,7 +74,7 @@ pub enum Parameter {
 impl Parameter {
     /// NaN if `dispatch` lacks it.
     #[inline(always)]
-    fn of(&self, dispatch: JoinedDispatch<'_>) -> f64 {
+    pub fn of(&self, dispatch: JoinedDispatch<'_>) -> f64 {
         let rows = dispatch.rows();
         let value = match self {
             Self::Duration(Clock::Dispatch) => dispatch.duration(),
@@ -87,19 +92,39 @@ impl Parameter {
     }
 }
 
+/// A column for each of the [`Inputs`], with a value for each of some dispatches.
+pub struct InputColumns {
+    pub counts: Vec<Vec<u64>>,
+    pub parameters: Vec<Vec<f64>>,
+}
+
 #[derive(Default)]
 pub struct Inputs {
     pub addends: Vec<Addends>,
     positions: HashMap<Addends, usize>,
+    /// The positions of the values that fill a slot, and so give it [flags](Addends::flags).
+    in_slots: BTreeSet<usize>,
     pub parameters: Vec<Parameter>,
 }
 
 impl Inputs {
+    pub fn empty_columns(&self) -> InputColumns {
+        InputColumns {
+            counts: vec![Vec::new(); self.addends.len()],
+            parameters: vec![Vec::new(); self.parameters.len()],
+        }
+    }
+
     pub fn count_position(&mut self, addends: &Addends) -> usize {
         *self.positions.entry(addends.clone()).or_insert_with(|| {
             self.addends.push(addends.clone());
             self.addends.len() - 1
         })
+    }
+
+    pub fn slot_position(&mut self, addends: &Addends) -> usize {
+        self.in_slots.extend(addends.positions());
+        self.count_position(addends)
     }
 
     pub fn parameter_position(&mut self, parameter: &Parameter) -> usize {
@@ -111,12 +136,12 @@ impl Inputs {
 
     /// Appends the counts of `dispatch`, and says whether any may have [flags](Addends::flags).
     #[inline(always)]
-    pub fn read_counts(&self, dispatch: JoinedDispatch<'_>, counts: &mut Vec<u64>) -> bool {
+    pub fn read_counts(&self, dispatch: JoinedDispatch<'_>, columns: &mut [Vec<u64>]) -> bool {
         let rows = dispatch.rows();
         let mut is_too_large = false;
-        for addends in &self.addends {
+        for (addends, column) in self.addends.iter().zip(columns) {
             let values = &rows[addends.row].values;
-            counts.push(match addends.only {
+            column.push(match addends.only {
                 Some(position) => values.counts()[position],
                 None => addends.count(values).unwrap_or_else(|| {
                     is_too_large = true;
@@ -129,9 +154,79 @@ impl Inputs {
 
     /// Appends the parameters of `dispatch`.
     #[inline(always)]
-    pub fn read_parameters(&self, dispatch: JoinedDispatch<'_>, parameters: &mut Vec<f64>) {
-        for parameter in &self.parameters {
-            parameters.push(parameter.of(dispatch));
+    pub fn read_parameters(&self, dispatch: JoinedDispatch<'_>, columns: &mut [Vec<f64>]) {
+        for (parameter, column) in self.parameters.iter().zip(columns) {
+            column.push(parameter.of(dispatch));
         }
+    }
+
+    /// Reads the values of `batch` that the counts are made of, and says whether any count may have
+    /// [flags](Addends::flags).
+    pub fn check_batch(&self, batch: &mut DispatchBatch<'_>) -> bool {
+        batch.read_values(self.addends.iter().flat_map(Addends::positions));
+        let values = batch.values();
+        let bound = |position: usize| values[position].counts().iter().fold(0, |all, it| all | it);
+        let may_overflow = |addends: &Addends| {
+            addends.only.is_none()
+                && addends.positions().map(bound).try_fold(0, u64::checked_add).is_none()
+        };
+        self.in_slots.iter().any(|&at| values[at].has_reals())
+            || self.addends.iter().any(may_overflow)
+    }
+
+    /// Appends the counts of the dispatches at `places` in a batch that has been
+    /// [checked](Self::check_batch), and has no flags.
+    pub fn read_batch_counts(
+        &self,
+        batch: &DispatchBatch<'_>,
+        places: &[u32],
+        columns: &mut [Vec<u64>],
+    ) {
+        for (addends, column) in self.addends.iter().zip(columns) {
+            let first = column.len();
+            let mut terms = addends.positions().map(|at| batch.values()[at].counts());
+            match terms.next() {
+                Some(counts) => append_picked(counts, places, column),
+                None => column.resize(first + places.len(), 0),
+            }
+            for counts in terms {
+                column[first..]
+                    .iter_mut()
+                    .zip(places)
+                    .for_each(|(sum, &at)| *sum += counts[at as usize]);
+            }
+        }
+    }
+
+    /// The same for their parameters. `of_launch` gives those of some dispatch with a launch number.
+    pub fn read_batch_parameters<'a>(
+        &self,
+        (batch, places): (&mut DispatchBatch<'_>, &[u32]),
+        of_launch: impl Fn(u32) -> &'a [f64],
+        columns: &mut [Vec<f64>],
+    ) {
+        for (at, (parameter, column)) in self.parameters.iter().zip(columns).enumerate() {
+            match parameter {
+                // With one row, all clocks are the same.
+                Parameter::Duration(_) => append_picked(batch.durations(), places, column),
+                Parameter::Opaque(_, positions, factor) => {
+                    let sums = batch.real_sums(positions.clone());
+                    column.extend(places.iter().map(|&place| factor * sums[place as usize]));
+                }
+                Parameter::Launch(_) => {
+                    let numbers = batch.launch_numbers();
+                    column
+                        .extend(places.iter().map(|&place| of_launch(numbers[place as usize])[at]));
+                }
+            }
+        }
+    }
+}
+
+/// `places` ascend.
+fn append_picked<T: Copy>(all: &[T], places: &[u32], column: &mut Vec<T>) {
+    match places.len() == all.len() {
+        true => column.extend_from_slice(all),
+        false => column.extend(places.iter().map(|&place| all[place as usize])),
     }
 }

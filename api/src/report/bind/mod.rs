@@ -24,5 +24,6 @@ pub use bound_query::plausible;
 pub use channel_check::ChannelCheck;
 pub use compiled_metric::{CompiledMetric, formula};
 pub use gpu_kind::{GpuFacts, GpuKind};
+pub use inputs::InputColumns;
 pub use launch_fact::LaunchFacts;
 pub use requested::{RequestedMetric, Role};

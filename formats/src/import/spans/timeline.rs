@@ -4,7 +4,9 @@ use super::files::files_of_run;
 use super::ranges::RangeIndex;
 use crate::dump::Dump;
 use crate::import::source::{Source, Sources};
-use crate::import::{Concern, Input, InputFormat, Occurrence, Result, Row, Tables, Text, formats};
+use crate::import::{
+    Concern, DispatchBatch, Input, InputFormat, Occurrence, Result, Row, Tables, Text, formats,
+};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -90,6 +92,15 @@ impl Source for Placed {
             (launch, own) => *own = launch.map(Box::new),
         }
         Ok(true)
+    }
+
+    fn read_batch<'a>(&'a mut self, tables: &'a mut Tables) -> Option<DispatchBatch<'a>> {
+        // A batch has times, but no ranges.
+        if self.ranges.is_none() && self.is_timeline {
+            self.source.read_batch(tables)
+        } else {
+            None
+        }
     }
 
     fn passes(&self) -> Option<usize> {
