@@ -85,12 +85,11 @@ impl Cells {
 
     fn advance_to_unsplit(&mut self) -> io::Result<bool> {
         loop {
+            let unused = &self.bytes[self.next..self.length];
+            let blank = unused.iter().take_while(|byte| matches!(byte, b'\n' | b'\r')).count();
+            self.lines += line_ends(self.last_used(), &unused[..blank]);
+            self.next += blank;
             let has_text = self.next < self.length;
-            if has_text && matches!(self.bytes[self.next], b'\n' | b'\r') {
-                self.lines += line_ends(self.last_used(), &self.bytes[self.next..=self.next]);
-                self.next += 1;
-                continue;
-            }
             self.lines_before_row = self.lines;
             if has_text && (self.simple_row() || self.any_row()) {
                 return Ok(true);
@@ -309,9 +308,12 @@ impl Cells {
 
 /// How many lines end in `text`, which follows the byte `before`.
 pub fn line_ends(before: u8, text: &[u8]) -> u64 {
-    let follows_return = |at: usize| text[..at].last().unwrap_or(&before) == &b'\r';
-    let all = memchr::memchr2_iter(b'\r', b'\n', text);
-    all.filter(|&at| text[at] == b'\r' || !follows_return(at)).count() as u64
+    let (mut lines, mut previous) = (0, before);
+    for &byte in text {
+        lines += u64::from(byte == b'\r' || (byte == b'\n' && previous != b'\r'));
+        previous = byte;
+    }
+    lines
 }
 
 impl std::ops::Index<usize> for Cells {

@@ -38,7 +38,7 @@ impl SplitLines {
             let line_ends = (&mut self.line_ends[..], wanted);
             match find_cells(simd, text, within.clone(), separator, &mut self.starts, line_ends) {
                 Some(found) => break found,
-                None => self.starts.resize(4 * self.starts.len().max(STRIDE), 0),
+                None => self.starts.resize(2 * self.starts.len().max(2 * STRIDE), 0),
             }
         };
         self.lines.clear();
@@ -95,7 +95,8 @@ fn find_cells<S: Simd>(
             continue;
         }
         let quoted = between_pairs(quotes) ^ was_quoted;
-        let cell_ends = (bytes.simd_eq(separator).to_bitmask() | breaks) & !quoted;
+        // No bit is in both. With `|`, the AVX2 code is compiled a byte at a time.
+        let cell_ends = bytes.simd_eq(separator).to_bitmask().wrapping_add(breaks) & !quoted;
         let closing = quotes & !quoted;
         let opens_within_cell = quotes & quoted & !(cell_ends << 1 | was_cell_end);
         let goes_on_after_closing = (closing << 1 | was_closing) & !cell_ends;
