@@ -4,7 +4,7 @@ use crate::expr::{Statistic, Syntax};
 use crate::resolve::graph::NodeId;
 use crate::{EvaluateError, Fault, Layout, Metric, MetricError, Program, Resolver, Scratch, Value};
 use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::{vec, vec::Vec};
+use alloc::{sync::Arc, vec, vec::Vec};
 
 /// Dispatches are evaluated this many at a time. Panels have thousands of numbers, and each then
 /// takes one cache line.
@@ -24,11 +24,9 @@ impl Resolver<'_> {
     /// and gets `prefix` put before it.
     pub fn panel_formula(&mut self, text: &str, prefix: &str) -> Result<Metric, MetricError> {
         let metric = self.metric_in(text, Syntax::Panel, prefix)?;
-        if self.parameters_of([metric.node]).all(|parameter| self.pending.contains_key(&parameter))
-        {
-            Ok(metric)
-        } else {
-            Err(MetricError::of_request(Fault::NotReduced, text))
+        match self.graph.timing(metric.node).is_of_each_dispatch {
+            true => Err(MetricError::of_request(Fault::NotReduced, text)),
+            false => Ok(metric),
         }
     }
 
@@ -42,7 +40,8 @@ impl Resolver<'_> {
         let operand = self.resolve(text, Syntax::Panel, prefix)?;
         let terms =
             self.across(&operand, statistics).map_err(|it| MetricError::of_request(it, text))?;
-        Ok(terms.into_iter().map(|term| self.named(text, term)).collect())
+        let name = Arc::<str>::from(text);
+        Ok(terms.into_iter().map(|term| self.named(name.clone(), term)).collect())
     }
 
     /// The columns that a panel formula reads.
@@ -100,7 +99,8 @@ impl Resolver<'_> {
             tally.wanted.push((statistic, parameter));
             tally.keeps_values |= matches!(statistic, Statistic::StdDev | Statistic::Quantile(_));
         }
-        let metrics: Vec<_> = operands.keys().map(|&node| self.named("", node.into())).collect();
+        let metrics: Vec<_> =
+            operands.keys().map(|&node| self.named(Arc::default(), node.into())).collect();
         let program = self.compile(&metrics, &Layout::default())?;
         Ok(Round { program, tallies: operands.into_values().collect() })
     }

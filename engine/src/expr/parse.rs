@@ -97,12 +97,16 @@ impl<'a> Parser<'a> {
         Some(value)
     }
 
+    #[inline]
     fn eat(&mut self, symbol: &str) -> bool {
-        self.take(tag(symbol)).is_some()
+        self.rest.starts_with(symbol) && self.take(tag(symbol)).is_some()
     }
 
     fn keyword(&mut self, keyword: &str) -> bool {
-        self.take(|input| verify(token::word, |word: &str| word == keyword).parse(input)).is_some()
+        self.rest.starts_with(keyword)
+            && self
+                .take(|input| verify(token::word, |word: &str| word == keyword).parse(input))
+                .is_some()
     }
 
     fn word(&mut self) -> Option<&'a str> {
@@ -407,6 +411,10 @@ fn group(first: Expr, rest: Vec<(Operator, Expr)>) -> Expr {
     let Some(loosest) = rest.iter().map(|(operator, _)| operator.precedence()).min() else {
         return first;
     };
+    if rest.iter().all(|(operator, _)| operator.precedence() == loosest) {
+        let span = first.span.start..rest[rest.len() - 1].1.span.end;
+        return Expr { kind: ExprKind::Chain(Box::new(first), rest), span };
+    }
     let mut rest = rest.into_iter().peekable();
     let tighter = |(operator, _): &(Operator, Expr)| operator.precedence() > loosest;
     let first = group(first, core::iter::from_fn(|| rest.next_if(tighter)).collect());

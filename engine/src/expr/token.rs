@@ -19,7 +19,8 @@ fn recognize<'a>(
 
 /// What follows any white space and comments.
 pub fn skip_blank(input: &str) -> &str {
-    if !input.starts_with(|c: char| c.is_whitespace() || c == '/' || c == '#') {
+    let input = input.trim_start();
+    if !input.starts_with(['/', '#']) {
         return input;
     }
     let comment = recognize((alt((tag("//"), tag("#"))), take_till(|c| c == '\n')));
@@ -49,6 +50,7 @@ pub fn index(input: &str) -> Token<'_, u32> {
     nom::character::complete::u32(input)
 }
 
+#[inline]
 pub fn operator(input: &str) -> Token<'_, Operator> {
     Operator::ALL
         .into_iter()

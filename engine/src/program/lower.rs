@@ -43,10 +43,12 @@ pub fn lower(
         return Err(Fault::TooLarge);
     }
     let program = Program::empty(layout.buffer_bytes(), instructions);
-    let mut lowering = Lowering { graph, program, slots: HashMap::new(), starts: HashMap::new() };
+    let starts = HashMap::with_capacity(nodes.len());
+    let mut lowering = Lowering { graph, program, slots: HashMap::new(), starts };
     lowering.place_inputs(&nodes, layout);
     lowering.read_buffer(&nodes);
     nodes.iter().for_each(|&node| lowering.compute(node));
+    lowering.program.outputs.reserve_exact(metrics.len());
     metrics.iter().for_each(|metric| lowering.output(metric));
     Ok(lowering.program)
 }
@@ -219,7 +221,7 @@ impl Lowering<'_> {
         };
         self.program.outputs.push(Output {
             name: metric.name.clone(),
-            shape: shape.clone(),
+            shape: metric.shape.clone(),
             is_count: self.graph.is_count(metric.node),
             place,
         });

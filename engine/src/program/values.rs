@@ -2,14 +2,14 @@
 
 use super::{Program, aligned::Aligned, view::Stretch};
 use crate::Shape;
-use alloc::{string::String, sync::Arc};
+use alloc::sync::Arc;
 use core::ops::Range;
 
 /// One metric of a [`Program`](crate::Program).
 #[derive(Clone, Debug)]
 pub struct Output {
-    pub(super) name: String,
-    pub(super) shape: Shape,
+    pub(super) name: Arc<str>,
+    pub(super) shape: Arc<Shape>,
     pub(super) is_count: bool,
     pub(super) place: Stretch,
 }

@@ -6,7 +6,7 @@ use crate::expr::{Expr, ExprKind, Function, Index, Operator, Over, Reduction, St
 use crate::program::Binary;
 use crate::series::Pending;
 use crate::{Axis, Counter, CounterEvent, Dim, Resolution};
-use alloc::{boxed::Box, format, vec::Vec};
+use alloc::{boxed::Box, format, string::String, vec::Vec};
 use core::ops::Range;
 
 /// Boxed to keep the recursive frames small.
@@ -194,16 +194,17 @@ impl Resolver<'_> {
         statistics: &[Statistic],
     ) -> Result<Vec<Term>, Fault> {
         let operand = self.reduce_over(operand.clone(), Reduction::Sum, |_| true)?.node;
-        let nested = self.parameters_of([operand]).filter_map(|index| self.pending.get(&index));
-        let round = nested.map(|inner| inner.round + 1).max().unwrap_or(0);
+        let round = self.graph.timing(operand).rounds as usize;
         let term = |&statistic: &Statistic| {
-            // Writing a float takes long, and nobody reads this name.
             let share =
                 if let Statistic::Quantile(share) = statistic { share.to_bits() } else { 0 };
-            let name = format!("{} {share:x} of {}", statistic.name(), operand.index());
-            let parameter = self.declare_parameter(&name);
+            let key = (core::mem::discriminant(&statistic), share, operand);
+            let parameter = *self.statistics.entry(key).or_insert_with(|| {
+                self.parameter_names.push(String::new());
+                self.parameter_names.len() - 1
+            });
             self.pending.insert(parameter, Pending { statistic, operand, round });
-            self.graph.parameter(parameter).map(Term::from)
+            self.graph.statistic(parameter, operand).map(Term::from)
         };
         statistics.iter().map(term).collect()
     }

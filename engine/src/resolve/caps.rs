@@ -38,6 +38,6 @@ impl Resolver<'_> {
                 None => count,
             });
         }
-        Ok(total.map(|node| self.named(&metric.name, node.into())))
+        Ok(total.map(|node| self.named(metric.name.clone(), node.into())))
     }
 }

@@ -6,7 +6,7 @@ use super::Fault;
 use crate::expr::Reduction;
 use crate::program::{Binary, FoldKind, choose};
 use crate::{Counter, Dim, Shape, limits};
-use alloc::{boxed::Box, vec, vec::Vec};
+use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
 use hashbrown::{HashMap, HashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -63,13 +63,23 @@ struct Node {
     depth: u32,
     /// The same value, undefined wherever no compute unit stands behind it. Usually itself.
     populated: NodeId,
+    timing: Timing,
+}
+
+/// When a value of a panel formula is known.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Timing {
+    /// How many rounds over the dispatches must come first, for the statistics behind it.
+    pub rounds: u32,
+    /// Set if it reads a parameter that is no statistic, and so has a value for each dispatch.
+    pub is_of_each_dispatch: bool,
 }
 
 #[derive(Debug)]
 pub struct Graph {
     nodes: Vec<Node>,
     node_ids: HashMap<(Op, ShapeId), NodeId>,
-    shapes: Vec<Shape>,
+    shapes: Vec<Arc<Shape>>,
     shape_ids: HashMap<Shape, ShapeId>,
     pub counters: Vec<Counter>,
 }
@@ -81,7 +91,7 @@ impl Graph {
         Self {
             nodes: Vec::new(),
             node_ids: HashMap::new(),
-            shapes: vec![Shape::default()],
+            shapes: vec![Arc::default()],
             shape_ids: [(Shape::default(), SCALAR)].into_iter().collect(),
             counters: Vec::new(),
         }
@@ -93,6 +103,14 @@ impl Graph {
 
     pub fn shape(&self, node: NodeId) -> &Shape {
         self.shape_with_id(self.nodes[node.index()].shape)
+    }
+
+    pub fn shared_shape(&self, node: NodeId) -> Arc<Shape> {
+        self.shapes[self.nodes[node.index()].shape.0 as usize].clone()
+    }
+
+    pub fn timing(&self, node: NodeId) -> Timing {
+        self.nodes[node.index()].timing
     }
 
     pub fn shape_with_id(&self, id: ShapeId) -> &Shape {
@@ -114,19 +132,24 @@ impl Graph {
     /// The roots and all that they are computed from, shallowest first. That puts operands before
     /// their users, and like, independent operations side by side, where a processor overlaps them.
     pub fn reachable(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
-        let mut found = self.behind(roots);
-        found.sort_unstable_by_key(|&node| match self.nodes[node.index()] {
-            Node { depth, op: Op::Binary(binary, _), .. } => (depth, Some(binary), node),
-            Node { depth, .. } => (depth, None, node),
-        });
-        found
+        // Comparing single numbers is far quicker than looking at two nodes each time.
+        let rank = |node: NodeId| {
+            let Node { depth, op, .. } = self.nodes[node.index()];
+            let kind = if let Op::Binary(binary, _) = op { 1 + binary as u64 } else { 0 };
+            (u64::from(depth) << 8 | kind) << 32 | u64::from(node.0)
+        };
+        let mut ranks: Vec<_> = self.behind(roots).into_iter().map(rank).collect();
+        ranks.sort_unstable();
+        ranks.into_iter().map(|rank| NodeId(rank as u32)).collect()
     }
 
     /// The same in no order.
     pub fn behind(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+        let roots = roots.into_iter();
         // Enough for most formulas.
-        let (mut seen, mut found) = (HashSet::with_capacity(56), Vec::with_capacity(56));
-        found.extend(roots.into_iter().filter(|&root| seen.insert(root)));
+        let room = 24 + 4 * roots.size_hint().0;
+        let (mut seen, mut found) = (HashSet::with_capacity(room), Vec::with_capacity(room));
+        found.extend(roots.filter(|&root| seen.insert(root)));
         let mut next = 0;
         while let Some(&node) = found.get(next) {
             found.extend(self.op(node).operands().iter().filter(|&&operand| seen.insert(operand)));
@@ -169,6 +192,14 @@ impl Graph {
 
     pub fn parameter(&mut self, index: usize) -> Built {
         self.intern(Op::Parameter(index), SCALAR)
+    }
+
+    /// A parameter that gets a statistic of `operand` over the dispatches.
+    pub fn statistic(&mut self, index: usize, operand: NodeId) -> Built {
+        let node = self.parameter(index)?;
+        let rounds = self.timing(operand).rounds + 1;
+        self.nodes[node.index()].timing = Timing { rounds, is_of_each_dispatch: false };
+        Ok(node)
     }
 
     /// A new counter, of whose values `empty_slots` are to be kept out of means and minima.
@@ -313,7 +344,7 @@ impl Graph {
             return id;
         }
         let id = ShapeId(self.shapes.len() as u32);
-        self.shapes.push(shape.clone());
+        self.shapes.push(shape.clone().into());
         self.shape_ids.insert(shape.clone(), id);
         id
     }
@@ -331,9 +362,14 @@ impl Graph {
             Op::Select(operand, _) => self.is_count(operand),
             _ => false,
         };
-        let depth =
-            op.operands().iter().map(|o| self.nodes[o.index()].depth + 1).max().unwrap_or(0);
-        self.nodes.push(Node { op, shape, is_count, depth, populated: id });
+        let mut depth = 0;
+        let mut timing = Timing { rounds: 0, is_of_each_dispatch: matches!(op, Op::Parameter(_)) };
+        for operand in op.operands().iter().map(|operand| &self.nodes[operand.index()]) {
+            depth = depth.max(operand.depth + 1);
+            timing.rounds = timing.rounds.max(operand.timing.rounds);
+            timing.is_of_each_dispatch |= operand.timing.is_of_each_dispatch;
+        }
+        self.nodes.push(Node { op, shape, is_count, depth, populated: id, timing });
         self.node_ids.insert((op, shape), id);
         Ok(id)
     }

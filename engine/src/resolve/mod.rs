@@ -13,13 +13,14 @@ pub(crate) mod summed;
 pub use error::{Fault, MetricError};
 pub use expand::expand;
 
-use crate::expr::Syntax;
+use crate::expr::{Statistic, Syntax};
 use crate::program::lower;
 use crate::series::Pending;
 use crate::{
     Catalog, Counter, CounterEvent, Device, Dim, Flags, Instructions, Layout, Program, Shape,
 };
 use alloc::{string::String, sync::Arc, vec, vec::Vec};
+use core::mem::Discriminant;
 use coverage::Coverage;
 use graph::{Graph, NodeId, Op};
 use hashbrown::HashMap;
@@ -53,9 +54,9 @@ pub struct Options {
 /// A checked metric, counter or expression, good with the [`Resolver`] that made it.
 #[derive(Clone, Debug)]
 pub struct Metric {
-    pub(crate) name: String,
+    pub(crate) name: Arc<str>,
     pub(crate) node: NodeId,
-    shape: Shape,
+    pub(crate) shape: Arc<Shape>,
     /// How many numbers each of its own is the total of.
     totalled: usize,
     estimated: bool,
@@ -98,13 +99,16 @@ pub struct Resolver<'a> {
     catalog: &'a Catalog,
     device: &'a Device,
     options: Options,
-    graph: Graph,
+    pub(crate) graph: Graph,
     resolved: HashMap<String, Term>,
     broken: HashMap<String, MetricError>,
     parameters: HashMap<String, usize>,
+    /// A statistic has an empty one.
     pub(crate) parameter_names: Vec<String>,
     /// The parameters that are statistics over dispatches.
     pub(crate) pending: HashMap<usize, Pending>,
+    /// The same by their kind, the bits of their share, and their operand.
+    statistics: HashMap<(Discriminant<Statistic>, u64, NodeId), usize>,
     summed: HashMap<CounterEvent, Vec<Dim>>,
     /// How many more names may be weighed as what a misspelt one meant.
     suggestion_work: usize,
@@ -124,6 +128,7 @@ impl<'a> Resolver<'a> {
             parameters: [(DURATION_NS.into(), 0)].into_iter().collect(),
             parameter_names: vec![DURATION_NS.into()],
             pending: HashMap::new(),
+            statistics: HashMap::new(),
             summed: HashMap::new(),
             suggestion_work: SUGGESTION_WORK,
             identity: Arc::new(()),
@@ -178,11 +183,11 @@ impl<'a> Resolver<'a> {
         self.resolve(text, syntax, prefix).map(|term| self.named(text, term))
     }
 
-    pub(crate) fn named(&self, name: &str, term: Term) -> Metric {
+    pub(crate) fn named(&self, name: impl Into<Arc<str>>, term: Term) -> Metric {
         Metric {
             name: name.into(),
             node: term.node,
-            shape: self.graph.shape(term.node).clone(),
+            shape: self.graph.shared_shape(term.node),
             totalled: term.total.map_or(1, |total| total.over.size()),
             estimated: term.estimated,
             coverage: term.coverage,
@@ -259,6 +264,10 @@ impl<'a> Resolver<'a> {
 
     /// A misled accumulator may be shown as the raw slot that it is, but not `computed` with.
     fn check(&self, metrics: &[&Metric], layout: &Layout, computed: bool) -> Result<(), Fault> {
+        // Panels have many formulas, and no counters.
+        if self.graph.counters.is_empty() {
+            return Ok(());
+        }
         let mut missing = Vec::new();
         for node in self.graph.reachable(metrics.iter().map(|metric| metric.node)) {
             let Some(counter) = self.graph.as_counter(node) else { continue };

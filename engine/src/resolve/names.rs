@@ -5,22 +5,27 @@ use super::summed::{Term, Total};
 use super::{Fault, MetricError, Resolver};
 use crate::expr::{self, Expr, ExprKind, Syntax};
 use crate::{Block, Counter, CounterEvent, Formula, suggest::nearest};
-use alloc::{borrow::Cow, format, string::String, sync::Arc, vec, vec::Vec};
+use alloc::{
+    borrow::Cow,
+    string::{String, ToString},
+    sync::Arc,
+    vec::Vec,
+};
 use core::ops::Range;
 use hashbrown::HashSet;
 
 /// An expression that waits for the names in it.
-struct Waiting {
+struct Waiting<'t> {
     /// The metric that it defines; `None` for the request itself.
     name: Option<String>,
-    text: String,
+    text: Cow<'t, str>,
     syntax: Syntax,
     expr: Expr,
     /// Names still to look up, the last first.
     references: Vec<(String, Range<usize>)>,
 }
 
-impl Waiting {
+impl Waiting<'_> {
     fn error(&self, fault: Fault, span: Range<usize>) -> MetricError {
         MetricError::new(fault, self.name.as_deref(), &self.text, span)
     }
@@ -35,7 +40,7 @@ impl Resolver<'_> {
         prefix: &str,
     ) -> Result<Term, MetricError> {
         let mut users = Vec::new();
-        let request = self.waiting(None, text, syntax, prefix)?;
+        let request = self.waiting(None, text.into(), syntax, prefix)?;
         let result = self.resolve_from(request, &mut users);
         if let Err(error) = &result {
             // Remembered, so that checking a whole catalog walks each broken chain once.
@@ -45,17 +50,18 @@ impl Resolver<'_> {
         result
     }
 
-    fn waiting(
+    fn waiting<'t>(
         &mut self,
         name: Option<&str>,
-        text: &str,
+        text: Cow<'t, str>,
         syntax: Syntax,
         prefix: &str,
-    ) -> Result<Waiting, MetricError> {
-        let mut expr = expr::parse(text, syntax)
-            .map_err(|error| MetricError::new(error.problem.into(), name, text, error.span))?;
+    ) -> Result<Waiting<'t>, MetricError> {
+        let mut expr = expr::parse(&text, syntax)
+            .map_err(|error| MetricError::new(error.problem.into(), name, &text, error.span))?;
         let mut references = Vec::new();
-        let mut unvisited = vec![&mut expr];
+        let mut unvisited = Vec::with_capacity(16);
+        unvisited.push(&mut expr);
         while let Some(expr) = unvisited.pop() {
             if let Some(parameter) = self.parameter_for(expr, syntax, prefix) {
                 expr.kind = ExprKind::Name(parameter);
@@ -68,7 +74,7 @@ impl Resolver<'_> {
             unvisited.extend(expr.operands_mut());
         }
         references.sort_by_key(|(_, span)| core::cmp::Reverse(span.start));
-        Ok(Waiting { name: name.map(String::from), text: text.into(), syntax, expr, references })
+        Ok(Waiting { name: name.map(String::from), text, syntax, expr, references })
     }
 
     /// The parameter that `expr` stands for, if it is a panel's column or a declared `X[i]`.
@@ -76,21 +82,22 @@ impl Resolver<'_> {
         let name = match &expr.kind {
             ExprKind::Name(name) if syntax == Syntax::Panel => [prefix, name].concat(),
             ExprKind::Instance(operand, index) => match &operand.kind {
-                ExprKind::Name(name) => format!("{prefix}{name}[{index}]"),
+                ExprKind::Name(name) => [prefix, name, "[", &index.to_string(), "]"].concat(),
                 _ => return None,
             },
             _ => return None,
         };
         if syntax == Syntax::Panel && !name[prefix.len()..].starts_with('$') {
             self.declare_parameter(&name);
+            return Some(name);
         }
         self.parameters.contains_key(&name).then_some(name)
     }
 
-    fn resolve_from(
+    fn resolve_from<'t>(
         &mut self,
-        mut current: Waiting,
-        users: &mut Vec<Waiting>,
+        mut current: Waiting<'t>,
+        users: &mut Vec<Waiting<'t>>,
     ) -> Result<Term, MetricError> {
         let mut started = HashSet::new();
         loop {
@@ -121,7 +128,8 @@ impl Resolver<'_> {
             let leaf = match (parameter, definition.as_deref().map(|found| &found.formula)) {
                 (Some(index), _) => self.graph.parameter(index).map(Term::from),
                 (None, Some(Formula::Derived { expression, syntax })) => {
-                    let used = self.waiting(Some(&name), expression, *syntax, "")?;
+                    let used =
+                        self.waiting(Some(&name), String::from(&**expression).into(), *syntax, "")?;
                     users.push(core::mem::replace(&mut current, used));
                     continue;
                 }
@@ -175,7 +183,8 @@ impl Resolver<'_> {
             return self.constant(value);
         }
         let constants = self.device.constants.keys().map(|name| Cow::Borrowed(&**name));
-        let parameters = self.parameter_names.iter().map(|name| Cow::Borrowed(name.as_str()));
+        let parameters = self.parameter_names.iter().filter(|name| !name.is_empty());
+        let parameters = parameters.map(|name| Cow::Borrowed(name.as_str()));
         let known = self.catalog.names().chain(constants).chain(parameters);
         let known = known.take(self.suggestion_work).inspect(|_| self.suggestion_work -= 1);
         Err(Fault::UnknownName {

@@ -17,15 +17,15 @@ fn text_of<'a>(node: &'a Node<'_>, key: &str) -> Option<&'a str> {
     node.get(key)?.text()
 }
 
-/// The rows of every metric table in `text`, which may be `room` at most.
-pub fn rows(text: &str, machine: &Machine, room: usize) -> Result<Vec<Row>, Cause> {
+/// The rows of every metric table in `text`.
+pub fn rows(text: &str, machine: &Machine) -> Result<Vec<Row>, Cause> {
     let mut rows = Vec::new();
     for document in documents(text)? {
         let panel = document.get("Panel Config");
         let panel = panel.ok_or_else(|| malformed(&document, "not a panel: no `Panel Config`"))?;
         let sources = panel.get("data source").map_or(&[][..], Node::items);
         for table in sources.iter().filter_map(|source| source.get("metric_table")) {
-            rows.extend(table_rows(table, machine, room - rows.len())?);
+            rows.extend(table_rows(table, machine, PANEL_ROWS - rows.len())?);
         }
     }
     Ok(rows)
@@ -60,6 +60,7 @@ fn table_rows(table: &Node<'_>, machine: &Machine, room: usize) -> Result<Vec<Ro
         }
     }
 
+    let table_id = format!("{}.{}", id / 100, id % 100);
     let instances = (0..copies).flat_map(|copy| written.iter().map(move |row| (copy, row)));
     let instances = instances.enumerate().map(|(number, (copy, row))| {
         let copy = copy.to_string();
@@ -68,8 +69,8 @@ fn table_rows(table: &Node<'_>, machine: &Machine, room: usize) -> Result<Vec<Ro
             _ => text.replace(placeholder, &copy),
         };
         Row {
-            table: format!("{}.{}", id / 100, id % 100),
-            id: format!("{}.{}.{number}", id / 100, id % 100),
+            table: table_id.clone(),
+            id: format!("{table_id}.{number}"),
             title: row.title.clone(),
             metric: fill(&row.metric),
             unit: row.unit.clone(),
@@ -142,9 +143,10 @@ fn row(
         if key == "coll_level" || key.starts_with('_') || TEXT_KEYS.contains(&key) {
             continue;
         }
-        let formula = match (key, formula_of(formula).to_ascii_lowercase().as_str()) {
-            ("pct_of_peak" | "pop", "true") => percent_of_peak(&value, cells),
-            ("pct_of_peak" | "pop", "false") => NO_FORMULA.into(),
+        let is = |word: &str| formula_of(formula).eq_ignore_ascii_case(word);
+        let formula = match key {
+            "pct_of_peak" | "pop" if is("true") => percent_of_peak(&value, cells),
+            "pct_of_peak" | "pop" if is("false") => NO_FORMULA.into(),
             _ if value_cell(cells).is_some_and(|it| std::ptr::eq(it, formula)) => value.clone(),
             _ => formula_of(formula).to_owned(),
         };

@@ -6,7 +6,7 @@ mod sheet;
 mod weighted;
 
 pub use machine::Machine;
-pub use sheet::{Cell, Column, Sheet};
+pub use sheet::{Cell, Column, Sheet, Variables};
 
 use super::{Cause, LoadError, parse_file};
 use crate::{Per, families};
@@ -24,6 +24,8 @@ const NOT_A_PANEL: &str = "collectables.yaml";
 /// The metric tables of a folder of panel files.
 #[derive(Clone, Debug)]
 pub struct Panels {
+    /// The folder, or the one file.
+    path: PathBuf,
     files: Vec<PathBuf>,
     rows: Vec<Row>,
 }
@@ -53,6 +55,14 @@ impl Row {
         format!("{} {}", self.id, self.metric)
     }
 
+    /// Roughly what it costs to compile and run, in bytes of formula; never 0.
+    fn work(&self) -> usize {
+        let of_formula = |(heading, text): &(Option<String>, String)| {
+            text.len() + if heading.is_some() { 40 } else { 200 }
+        };
+        1 + self.formulas.iter().map(of_formula).sum::<usize>()
+    }
+
     /// Its unit, for values normalised as `per` says.
     pub fn unit(&self, per: Per) -> String {
         let counted = self.unit.strip_prefix('(').and_then(|unit| unit.strip_suffix("$normUnit)"));
@@ -66,6 +76,15 @@ impl Row {
 impl Panels {
     /// Reads a panel file, or those in a folder or in its subfolder for the machine's architecture.
     pub fn read(path: &Path, machine: &Machine) -> Result<Self, LoadError> {
+        let mut panels = Self::find(path, machine)?;
+        for file in panels.files.clone() {
+            panels.add(&file, Self::read_rows(&file, machine)?)?;
+        }
+        panels.checked()
+    }
+
+    /// The first step of [`read`](Self::read): it has its [`files`](Self::files), but no rows.
+    pub fn find(path: &Path, machine: &Machine) -> Result<Self, LoadError> {
         let shared = families::find(&machine.arch).map(|family| family.shorthand);
         let subfolders = [&*machine.arch].into_iter().chain(shared).map(|name| path.join(name));
         let of_arch = subfolders.into_iter().find(|folder| folder.is_dir());
@@ -79,17 +98,43 @@ impl Panels {
             files.retain(|file| is_yaml(file) && !file.ends_with(NOT_A_PANEL));
             files.sort();
         }
-        let mut rows = Vec::new();
-        for path in &files {
-            rows.extend(parse_file(path, |text| {
-                file::rows(text, machine, PANEL_ROWS - rows.len())
-            })?);
+        Ok(Self { path: path.into(), files, rows: Vec::new() })
+    }
+
+    /// The rows of one of those files. Threads may read several at once.
+    pub fn read_rows(file: &Path, machine: &Machine) -> Result<Vec<Row>, LoadError> {
+        parse_file(file, |text| file::rows(text, machine))
+    }
+
+    /// Adds the rows of the next file.
+    pub fn add(&mut self, file: &Path, rows: Vec<Row>) -> Result<(), LoadError> {
+        if self.rows.len() + rows.len() > PANEL_ROWS {
+            let fault = format!("written out, the panels have over {PANEL_ROWS} rows");
+            return Err(LoadError { path: file.into(), cause: Cause::Malformed(fault) });
         }
-        if rows.is_empty() {
+        self.rows.extend(rows);
+        Ok(())
+    }
+
+    /// The last step, which refuses files that have no rows at all.
+    pub fn checked(self) -> Result<Self, LoadError> {
+        if self.rows.is_empty() {
             let fault = "no metric tables here; name a folder such as analysis_configs/gfx942";
-            return Err(at(Cause::Malformed(fault.into())));
+            return Err(LoadError { path: self.path, cause: Cause::Malformed(fault.into()) });
         }
-        Ok(Self { files, rows })
+        Ok(self)
+    }
+
+    /// Its rows, in about `count` stretches that are as much work as one another.
+    pub fn stretches(&self, count: usize) -> Vec<&[Row]> {
+        let each = self.rows.iter().map(Row::work).sum::<usize>().div_ceil(count.max(1));
+        let mut so_far = 0;
+        let goes_on = |row: &Row, _: &Row| {
+            let before = so_far;
+            so_far += row.work();
+            before / each == so_far / each
+        };
+        self.rows.chunk_by(goes_on).collect()
     }
 
     fn formulas(&self) -> impl Iterator<Item = &str> {

@@ -3,7 +3,9 @@
 use super::{Machine, NO_FORMULA, Panels, Row};
 use crate::Per;
 use wavetally_engine::expr::Statistic;
-use wavetally_engine::{Counter, Device, Metric, MetricError, Options, Resolver, Series, Topology};
+use wavetally_engine::{
+    Catalog, Counter, Device, Metric, MetricError, Options, Resolver, Series, Topology,
+};
 
 /// Parts a level file from a column in the name that the engine knows the column by.
 const LEVEL_END: char = ':';
@@ -89,21 +91,42 @@ pub struct Cell<'a> {
 impl Cell<'_> {
     /// Whether `value` is a share outside 0 to 100%, or is negative, as no count, rate or time is.
     pub fn is_impossible(&self, value: f64) -> bool {
-        let unit = self.row.unit.to_lowercase();
-        let in_percent = (unit.starts_with("pct") || unit == "percent") && self.heading != "Peak";
-        let is_share = in_percent || matches!(self.heading, "Pct of Peak" | "Percent of Peak");
-        value < 0.0 || (is_share && value > 100.0 * (1.0 + 1e-9))
+        let is_share = || {
+            let unit = self.row.unit.to_lowercase();
+            let in_percent =
+                (unit.starts_with("pct") || unit == "percent") && self.heading != "Peak";
+            in_percent || matches!(self.heading, "Pct of Peak" | "Percent of Peak")
+        };
+        value < 0.0 || (value > 100.0 * (1.0 + 1e-9) && is_share())
     }
 }
 
-/// Every cell of some panels, checked.
+/// Every cell of some rows, checked.
 #[derive(Debug)]
 pub struct Sheet<'a> {
     cells: Vec<Cell<'a>>,
     resolver: Resolver<'a>,
 }
 
+/// What the formulas of some panels can name besides columns.
+#[derive(Debug)]
+pub struct Variables<'a> {
+    machine: &'a Machine,
+    per: Per,
+    catalog: Catalog,
+    device: Device,
+}
+
 impl Panels {
+    /// Those of a machine, with amounts as `per` says.
+    pub fn variables<'a>(&self, machine: &'a Machine, per: Per) -> Variables<'a> {
+        // Formulas read columns, never counters, so the device needs no blocks.
+        let topology =
+            Topology { xccs: 1, shader_engines: 1, compute_units: 1, arrays_per_engine: 1 };
+        let device = Device::new(&machine.arch, &machine.arch, topology, Vec::new());
+        Variables { machine, per, catalog: machine.catalog(self, per), device }
+    }
+
     /// Checks every formula for a machine, and lends the result to `work`.
     pub fn with_sheet<T>(
         &self,
@@ -111,14 +134,17 @@ impl Panels {
         per: Per,
         work: impl FnOnce(&Sheet<'_>) -> T,
     ) -> T {
-        let variables = machine.catalog(self, per);
-        // Formulas read columns, never counters, so the device needs no blocks.
-        let topology =
-            Topology { xccs: 1, shader_engines: 1, compute_units: 1, arrays_per_engine: 1 };
-        let device = Device::new(&machine.arch, &machine.arch, topology, Vec::new());
-        let mut resolver = Resolver::new(&variables, &device, Options::default());
+        work(&Sheet::new(&self.rows, &self.variables(machine, per)))
+    }
+}
+
+impl<'a> Sheet<'a> {
+    /// Checks every formula of `rows`.
+    pub fn new(rows: &'a [Row], variables: &'a Variables<'_>) -> Self {
+        let &Variables { machine, per, ref catalog, ref device } = variables;
+        let mut resolver = Resolver::new(catalog, device, Options::default());
         let mut cells = Vec::new();
-        for row in &self.rows {
+        for row in rows {
             let prefix = row.level.as_ref().map(|level| format!("{level}{LEVEL_END}"));
             for (heading, text) in &row.formulas {
                 let prefix = prefix.as_deref().unwrap_or_default();
@@ -143,11 +169,9 @@ impl Panels {
                 }
             }
         }
-        work(&Sheet { cells, resolver })
+        Self { cells, resolver }
     }
-}
 
-impl Sheet<'_> {
     /// The cells of each row.
     pub fn rows(&self) -> impl Iterator<Item = &[Cell<'_>]> {
         self.cells.chunk_by(|a, b| std::ptr::eq(a.row, b.row))

@@ -1,0 +1,94 @@
+//! Gives each cell of a panel its value and flag, and says what is amiss.
+
+use super::{PanelCell, PanelReport, PanelRow};
+use crate::{Diagnostic, Per};
+use std::collections::BTreeSet;
+use wavetally_engine::{Flags, Metric};
+use wavetally_metrics_db::load::panels::{Column, Sheet};
+
+#[derive(Default)]
+pub struct FilledRows {
+    rows: Vec<PanelRow>,
+    diagnostics: Vec<Diagnostic>,
+    /// The counters and variables that cells lack.
+    absent: BTreeSet<String>,
+    /// The rows that have an impossible cell.
+    impossible: BTreeSet<String>,
+}
+
+impl FilledRows {
+    /// `values` has one for each sound cell. No dispatch has the `absent_columns`.
+    pub fn fill(
+        &mut self,
+        sheet: &Sheet<'_>,
+        values: Vec<f64>,
+        absent_columns: &BTreeSet<Column<'_>>,
+        per: Per,
+    ) {
+        let mut values = values.into_iter();
+        for cells in sheet.rows() {
+            let row = cells[0].row;
+            let mut filled = Vec::with_capacity(cells.len());
+            let (mut last_text, mut lacking) = (None, Vec::new());
+            for cell in cells {
+                let value =
+                    cell.formula.as_ref().ok().and_then(|_| values.next()).unwrap_or(f64::NAN);
+                if let Err(error) = &cell.formula {
+                    self.diagnostics.push(Diagnostic::FaultyCell(row.label(), error.clone()));
+                }
+                // The cells of a box plot have one expression.
+                let text = cell.formula.as_ref().ok().map(Metric::name);
+                if std::mem::replace(&mut last_text, text) != text && !absent_columns.is_empty() {
+                    lacking = sheet.columns(cell);
+                    lacking.retain(|column| absent_columns.contains(column));
+                    self.absent.extend(lacking.iter().copied().map(Column::counter_name));
+                }
+                let value = if lacking.is_empty() { value } else { f64::NAN };
+                let flags = match value.is_nan() {
+                    false => Flags::IMPOSSIBLE.when(cell.is_impossible(value)),
+                    true if cell.is_empty => Flags::NOT_APPLICABLE,
+                    true if cell.formula.is_err() => Flags::MISSING,
+                    true if lacking.is_empty() && cell.unknown_variables.is_empty() => {
+                        Flags::UNDEFINED
+                    }
+                    true => {
+                        self.absent
+                            .extend(cell.unknown_variables.iter().map(|&name| name.to_owned()));
+                        Flags::MISSING
+                    }
+                };
+                if flags == Flags::IMPOSSIBLE {
+                    self.impossible.insert(row.label());
+                }
+                filled.push(PanelCell { heading: cell.heading.into(), value, flags });
+            }
+            self.rows.push(PanelRow {
+                table: row.table.clone(),
+                id: row.id.clone(),
+                title: row.title.clone(),
+                metric: row.metric.clone(),
+                unit: row.unit(per),
+                cells: filled,
+            });
+        }
+    }
+
+    pub fn append(&mut self, later: Self) {
+        self.rows.extend(later.rows);
+        self.diagnostics.extend(later.diagnostics);
+        self.absent.extend(later.absent);
+        self.impossible.extend(later.impossible);
+    }
+
+    pub fn end(self, report: &mut PanelReport) {
+        report.rows = self.rows;
+        report.diagnostics.extend(self.diagnostics);
+        if !self.absent.is_empty() {
+            report.diagnostics.push(Diagnostic::MissingColumns(Vec::from_iter(self.absent)));
+        }
+        if !self.impossible.is_empty() {
+            report.diagnostics.push(Diagnostic::ImpossibleCells(Vec::from_iter(self.impossible)));
+        }
+        Diagnostic::remove_repeats(&mut report.diagnostics);
+    }
+}
