@@ -75,6 +75,24 @@ fn totals_of_a_rotation_are_scaled_within_each_shape() {
 }
 
 #[test]
+fn a_rate_over_passes_has_the_mean_duration_of_those_that_it_reads_and_that_were_timed() {
+    const RATE: &str = "(TCC_HIT_sum + TCC_MISS_sum) / duration_ns";
+    let counts = [[(HIT, 100.0)], [(MISS, 200.0)], [(WAVES, 1.0)]];
+    for (durations, expected) in [([100, 200, 900], 2.0), ([100, 0, 900], 3.0)] {
+        let launches = [0, 1, 2].map(|at| launch(at as u64, "k", durations[at], &counts[at]));
+        let rotated = Folder::new();
+        rotated.run("", &launches);
+        let repeated = Folder::new();
+        for (pass, one) in launches.into_iter().enumerate() {
+            repeated.run(&format!("pass_{}/", pass + 1), &[Launch { id: 1, ..one }]);
+        }
+        for folder in [rotated, repeated] {
+            assert_eq!(report(folder.path(), &[RATE]).value(RATE), expected, "{durations:?}");
+        }
+    }
+}
+
+#[test]
 fn a_shape_that_a_pass_never_saw_is_made_up_for_by_its_time() {
     let launches = [
         launch(1, "k", 10, &[(HIT, 5.0)]),

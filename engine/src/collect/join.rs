@@ -77,8 +77,21 @@ impl Joiner {
 
 fn merged<'a>(headers: impl Iterator<Item = &'a Header> + Clone) -> Option<Header> {
     let first = *headers.clone().next()?;
-    let total: u128 = headers.clone().map(|header| u128::from(header.duration_ns())).sum();
-    let mean = (total / headers.clone().count() as u128) as u64;
+    // A pass without timestamps says nothing of how long the kernel takes.
+    let timed = headers.clone().map(|header| u128::from(header.duration_ns())).filter(|&ns| ns > 0);
+    let mean = (timed.clone().sum::<u128>() / timed.count().max(1) as u128) as u64;
     let flags = headers.fold(Flags::CROSS_PASS, |flags, header| flags | header.flags);
     Some(Header { end_ns: first.start_ns.saturating_add(mean), flags, ..first })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pass_without_timestamps_does_not_shorten_its_round() {
+        let headers = [100, 0, 300].map(|end_ns| Header { end_ns, ..Header::default() });
+        assert_eq!(merged(headers.iter()).map(|round| round.duration_ns()), Some(200));
+        assert_eq!(merged(headers[1..2].iter()).map(|round| round.duration_ns()), Some(0));
+    }
 }

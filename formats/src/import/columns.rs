@@ -55,7 +55,7 @@ pub struct Columns {
     pub passes_unknown: bool,
     /// Set if `X[i]` may be the sum of instance `i` over the XCCs, as rocprof v1 has it.
     pub indexes_sum_xccs: bool,
-    /// Set if a rate over several passes takes the mean of their durations, as a dump's does.
+    /// Set if they are a dump's, where a row without values is a dispatch that was only timed.
     pub is_dump: bool,
     /// The name of a table with a row for each dispatch, without its extensions.
     pub(super) table: Option<String>,

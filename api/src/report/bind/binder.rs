@@ -300,17 +300,16 @@ impl<'a> Binder<'a> {
 
     /// The clock for inputs from `origins`, and whether that makes more than one run.
     fn timing(&self, origins: &[RowPass], needs_duration: bool) -> (Clock, bool) {
+        let is_timed_apart = |row: usize| self.rows[row].timed_apart || self.hides_passes[row];
         match origins {
             [] => (Clock::Dispatch, false),
             [first, rest @ ..] if rest.iter().all(|origin| origin == first) => {
-                let hides_passes = self.hides_passes[first.row];
-                let is_timed_apart = self.rows[first.row].timed_apart || hides_passes;
-                let is_cross_pass =
-                    (hides_passes && !rest.is_empty()) || (needs_duration && is_timed_apart);
+                let is_cross_pass = (self.hides_passes[first.row] && !rest.is_empty())
+                    || (needs_duration && is_timed_apart(first.row));
                 (Clock::Row(first.row), is_cross_pass)
             }
-            [first, ..] if self.rows[first.row].is_dump => (Clock::Rows(rows_of(origins)), true),
-            _ => (Clock::Dispatch, true),
+            _ if origins.iter().any(|origin| is_timed_apart(origin.row)) => (Clock::Dispatch, true),
+            _ => (Clock::Rows(rows_of(origins)), true),
         }
     }
 }

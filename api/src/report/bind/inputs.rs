@@ -57,7 +57,7 @@ impl Addends {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Clock {
     Row(usize),
-    /// The mean of these rows, in whole nanoseconds, as `Evaluator` has it.
+    /// The mean of those of these rows that have times, in whole nanoseconds, as `Evaluator` has it.
     Rows(Vec<usize>),
     Dispatch,
 }
@@ -80,8 +80,9 @@ impl Parameter {
             Self::Duration(Clock::Dispatch) => dispatch.duration(),
             Self::Duration(Clock::Row(row)) => rows.get(*row).and_then(|row| row.duration()),
             Self::Duration(Clock::Rows(own)) => {
-                let total: f64 = own.iter().filter_map(|&row| rows.get(row)?.duration()).sum();
-                (total > 0.0).then(|| (total / own.len() as f64).floor())
+                let timed = own.iter().filter_map(|&row| rows.get(row)?.duration());
+                let (total, count) = (timed.clone().sum::<f64>(), timed.count());
+                (count > 0).then(|| (total / count as f64).floor())
             }
             Self::Opaque(row, positions, factor) => {
                 rows.get(*row).map(|row| factor * row.values.real_sum(positions.clone()))
