@@ -8,7 +8,7 @@ pub use grid::{Column, GAP, Grid};
 
 use crate::output::Sink;
 use anyhow::Result;
-use comfy_table::{ContentArrangement, Table, presets};
+use comfy_table::{ColumnConstraint, ContentArrangement, Table, Width, presets};
 use rustix::termios::tcgetwinsize;
 use std::io;
 use std::ops::RangeInclusive;
@@ -42,6 +42,12 @@ pub fn wrapped<Row: IntoIterator<Item: AsRef<str>>>(
     table.set_header(header.iter().map(|name| for_terminal(name)));
     table.set_content_arrangement(ContentArrangement::Dynamic).add_rows(rows.map(harmless));
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    // The first column has names, which a reader copies, so other columns wrap before it does.
+    let widest_name = table.column_max_content_widths().first().copied().unwrap_or(0);
+    let name_width = (widest_name.saturating_add(2)).min(terminal_width() as u16 / 2);
+    if let Some(names) = table.column_mut(0) {
+        names.set_constraint(ColumnConstraint::Absolute(Width::Fixed(name_width)));
+    }
     Ok(writeln!(sink, "{}", table.trim_fmt())?)
 }
 

@@ -1,5 +1,10 @@
 //! Numbers as people read them.
 
+/// A count with the noun that suits it, such as `1 pass` or `2 passes`.
+pub fn counted(count: u64, [one, several]: [&str; 2]) -> String {
+    format!("{} {}", number(count as f64), if count == 1 { one } else { several })
+}
+
 /// `value` to four significant digits, or whole with its thousands marked; empty if it is NaN.
 pub fn number(value: f64) -> String {
     let size = value.abs();

@@ -3,7 +3,7 @@
 use crate::Dataset;
 use std::collections::BTreeMap;
 use std::{fmt, sync::Arc};
-use wavetally_formats::human::number;
+use wavetally_formats::human::counted;
 use wavetally_formats::import::{Grouping, Skipped};
 
 /// What a report was made from. It displays as one line.
@@ -59,10 +59,6 @@ impl Summary {
         self.passes = passes;
         self.incomplete_ranks = self.ranks - complete;
     }
-}
-
-fn counted(count: u64, [one, several]: [&str; 2]) -> String {
-    format!("{} {}", number(count as f64), if count == 1 { one } else { several })
 }
 
 impl fmt::Display for Summary {

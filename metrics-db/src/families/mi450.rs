@@ -169,7 +169,7 @@ pub static FAMILY: Family = Family {
         counter(1598, "SQ_VALU_WMMA_FLOP_FP6", "SQ", 293, &EVENTS, "Matrix work whose widest input is F6, in steps of 8192 operations."),
         counter(1599, "SQ_VALU_WMMA_FLOP_FP8", "SQ", 292, &EVENTS, "Matrix work whose widest input is F8, in steps of 4096 operations."),
         counter(1600, "SQ_VALU_WMMA_FLOP_I8", "SQ", 295, &EVENTS, "Matrix work on 8-bit integers, in steps of 4096 operations."),
-        counter(1601, "SQ_WAVES_32", "SQ", 5, &WAVES, "Launched with 32 lanes."),
+        counter(1601, "SQ_WAVES_32", "SQ", 5, &WAVES, "Waves launched with 32 lanes."),
         counter(1602, "TX_VCA_ADDR_STALLED_BY_VMW_CYCLES", "TCP", 201, &CYCLES, "The vector cache holds up the address unit."),
         counter(1603, "TX_VCA_BUFFER_ATOMIC_WAVEFRONTS", "TCP", 195, &INSTRUCTIONS, "Buffer atomics through the address unit."),
         counter(1604, "TX_VCA_BUFFER_LOAD_WAVEFRONTS", "TCP", 193, &INSTRUCTIONS, "Buffer loads through the address unit."),

@@ -5,6 +5,7 @@ use crate::{diagnostic, listing};
 use anyhow::Result;
 use wavetally_api::{Dataset, Query};
 use wavetally_engine::collect::PcBin;
+use wavetally_formats::human::counted;
 use wavetally_formats::import::pc_samples::{KernelSamples, Place};
 use wavetally_formats::text::for_terminal;
 
@@ -13,7 +14,7 @@ const PLACES_SHOWN: usize = 10;
 
 pub fn show(dataset: &Dataset, query: &Query, output: &OutputArgs) -> Result<()> {
     let report = dataset.hotspots(query)?;
-    let unit = if report.counts_cycles { "cycles" } else { "samples" };
+    let unit = if report.counts_cycles { ["cycle", "cycles"] } else { ["sample", "samples"] };
     output.destination.write(dataset.files(), |sink| match output.format {
         Format::Table => {
             report.kernels.iter().try_for_each(|kernel| write_table(sink, kernel, unit))
@@ -23,10 +24,10 @@ pub fn show(dataset: &Dataset, query: &Query, output: &OutputArgs) -> Result<()>
     diagnostic::tell(&report.diagnostics)
 }
 
-fn write_table(sink: Sink, kernel: &KernelSamples, unit: &str) -> Result<()> {
+fn write_table(sink: Sink, kernel: &KernelSamples, unit: [&str; 2]) -> Result<()> {
     let name = for_terminal(&kernel.name);
-    let places = kernel.places.len();
-    writeln!(sink, "{name}: {} {unit} at {places} places", kernel.samples)?;
+    let places = counted(kernel.places.len() as u64, ["place", "places"]);
+    writeln!(sink, "{name}: {} at {places}", counted(kernel.samples, unit))?;
     let row = |(place, bin): &(Place, PcBin)| {
         let code = [place.address_text(), place.symbol.clone(), place.instruction.clone()];
         let code: Vec<_> = code.into_iter().filter(|part| !part.is_empty()).collect();
@@ -41,7 +42,7 @@ fn write_table(sink: Sink, kernel: &KernelSamples, unit: &str) -> Result<()> {
         ]
     };
     let rows = kernel.places.iter().take(PLACES_SHOWN).map(row);
-    listing::wrapped(sink, &["share", unit, "place", "source", "stalls"], rows)?;
+    listing::wrapped(sink, &["share", unit[1], "place", "source", "stalls"], rows)?;
     Ok(writeln!(sink)?)
 }
 

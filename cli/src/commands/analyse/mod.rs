@@ -20,7 +20,7 @@ pub enum Command {
     /// Show what changed from one profile to others, kernel by kernel
     Compare(compare::Args),
 
-    /// Write profiles as Parquet
+    /// Write profiles as Parquet, a Perfetto trace or rocprofv3's CSV
     Convert(convert::Args),
 }
 

@@ -7,6 +7,7 @@ use std::fmt::Display;
 use std::process::ExitCode;
 use wavetally_engine::Topology;
 use wavetally_engine::collect::PcConfiguration;
+use wavetally_formats::human::counted;
 use wavetally_formats::text::for_terminal;
 use wavetally_hal_hsa::{Gpu, Installed, Runtime, driver};
 
@@ -70,8 +71,10 @@ fn examine_gpu(findings: &mut Checklist, gpu: &Gpu) -> Result<()> {
     let Gpu { product, arch, .. } = gpu;
     let subject = format!("GPU {}", gpu.index);
     let partition = gpu.partition.as_ref().map(|mode| format!(", partition mode {mode}"));
+    let xccs = counted(xccs.into(), ["XCC", "XCCs"]);
+    let engines = counted(shader_engines.into(), ["shader engine", "shader engines"]);
     let text = format!(
-        "{product}, {arch}: {xccs} XCCs, {shader_engines} shader engines, {compute_units} compute units{}",
+        "{product}, {arch}: {xccs}, {engines}, {compute_units} compute units{}",
         partition.unwrap_or_default()
     );
     findings.line("ok", &subject, text)?;

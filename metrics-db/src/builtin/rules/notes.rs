@@ -11,7 +11,7 @@ mod findings {
         when: &["dead_counters > 0"],
         evidence: &[["dead_counters", "", "counts that read 0 although work ran: {}"]],
         ..rule(Note, "dead-counters", "counters that do not count",
-            "Profile again, on a Radeon with power_dpm_force_performance_level set to profile_standard.")
+            "Profile again, on a Radeon at the power level profile_standard (`sudo amd-smi set --perf-level STABLE_STD`).")
     };
     pub const OUTLIER: RuleRow = RuleRow {
         // A larger launch may take longer.

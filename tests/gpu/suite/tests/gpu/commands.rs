@@ -102,10 +102,10 @@ fn doctor_lists_what_it_finds_and_a_remedy_for_what_it_does_not() {
     let well = stdout(&mut wavetally("mi300x-cpx,mi210", "doctor"));
     assert!(well.lines().all(|line| line.starts_with("ok ")), "{well}");
     assert!(
-        well.contains("gfx942: 1 XCCs, 4 shader engines, 38 compute units, partition mode CPX"),
+        well.contains("gfx942: 1 XCC, 4 shader engines, 38 compute units, partition mode CPX"),
         "{well}"
     );
-    assert!(well.contains("gfx90a: 1 XCCs, 8 shader engines, 104 compute units\n"), "{well}");
+    assert!(well.contains("gfx90a: 1 XCC, 8 shader engines, 104 compute units\n"), "{well}");
 
     assert_eq!(well.matches("PC sampling: HostTrap, every 512 to").count(), 2, "{well}");
     assert!(well.contains("Stochastic") && well.contains("ROCr can open it"), "{well}");
