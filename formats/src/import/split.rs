@@ -3,7 +3,7 @@
 //! Nearly every line of a profile is simple: no quote is doubled or stray, and no cell has a line
 //! break.
 
-use fearless_simd::{mask8x64, prelude::*, u8x64, u32x16};
+use fearless_simd::{mask8x64, prelude::*, u8x64, u32x8, u32x16};
 use std::ops::Range;
 
 /// The bytes that are searched at once. Text must be followed by a line end and this many more.
@@ -230,7 +230,7 @@ fn between_pairs(mut bits: u64) -> u64 {
 
 /// Writes the positions of the set bits, counted from `first`, and anything after them.
 #[inline(always)]
-fn list_bits<S: Simd>(simd: S, mut bits: u64, first: u32, positions: &mut [u32; STRIDE]) {
+fn list_bits<S: Simd>(simd: S, bits: u64, first: u32, positions: &mut [u32; STRIDE]) {
     let count = bits.count_ones() as usize;
     // Only vectors that are a stride long can be compressed quickly.
     if S::u8s::LEN == STRIDE {
@@ -242,16 +242,29 @@ fn list_bits<S: Simd>(simd: S, mut bits: u64, first: u32, positions: &mut [u32; 
             }
         }
     }
-    for (done, positions) in (0..).step_by(4).zip(positions.as_chunks_mut::<4>().0) {
-        for position in positions {
-            *position = first + bits.trailing_zeros();
-            bits &= bits.wrapping_sub(1);
-        }
-        if count <= done + 4 {
-            return;
-        }
+    let mut base = u32x8::splat(simd, first);
+    for done in (0..STRIDE).step_by(8) {
+        let set = &SET_BITS[usize::from((bits >> done) as u8)];
+        let earlier = (bits & ((1 << done) - 1)).count_ones() as usize;
+        let eight = u32x8::from_fn(simd, |at| set[at].into()) + base;
+        eight.store_slice(&mut positions[earlier..earlier + 8]);
+        base += 8;
     }
 }
+
+/// For each byte, the positions of its set bits.
+static SET_BITS: [[u8; 8]; 256] = {
+    let (mut table, mut byte) = ([[0; 8]; 256], 0usize);
+    while byte < 256 {
+        let mut rest = byte;
+        while rest != 0 {
+            table[byte][(byte ^ rest).count_ones() as usize] = rest.trailing_zeros() as u8;
+            rest &= rest - 1;
+        }
+        byte += 1;
+    }
+    table
+};
 
 /// Whether the texts at `a` and `b` agree for `length` bytes. Each must be followed by a [`STRIDE`].
 #[inline(always)]
