@@ -71,6 +71,7 @@ pub struct LaunchRoutes {
     targets: Vec<(u32, u32)>,
     /// The workspaces among those.
     pub workspaces: BTreeSet<usize>,
+    has_unselected: bool,
 }
 
 /// The workspace of the dispatches that are not selected.
@@ -85,6 +86,7 @@ impl LaunchRoutes {
             self.targets[number as usize] = (workspace as u32, position as u32);
             self.workspaces.insert(workspace);
         }
+        self.has_unselected |= launches.route.is_none();
         self.known[number as usize] = Some(launches);
     }
 
@@ -104,6 +106,12 @@ impl LaunchRoutes {
     /// Overwrites `picked` with those dispatches of a counted batch that go to `workspace`.
     pub fn pick(&self, batch: &DispatchBatch<'_>, workspace: usize, picked: &mut Picked) {
         let (numbers, targets) = (batch.launch_numbers(), &self.targets[..]);
+        if self.workspaces.len() == 1 && !self.has_unselected {
+            picked.places.clear();
+            picked.places.extend(0..numbers.len() as u32);
+            picked.positions.clear();
+            return picked.positions.extend(numbers.iter().map(|&it| targets[it as usize].1));
+        }
         picked.places.resize(numbers.len(), 0);
         picked.positions.resize(numbers.len(), 0);
         let (places, positions) = (&mut picked.places[..], &mut picked.positions[..]);
@@ -127,6 +135,7 @@ impl LaunchRoutes {
     pub fn drain(&mut self) -> impl Iterator<Item = LaunchRoute> {
         self.targets.clear();
         self.workspaces.clear();
+        self.has_unselected = false;
         self.known.drain(..).flatten()
     }
 }

@@ -161,6 +161,12 @@ impl<'a> Resolver<'a> {
         self.summed.insert(event, dims.into());
     }
 
+    /// From now on, the error for an unknown name suggests no other. Finding one takes most of the
+    /// time that such a name costs.
+    pub fn stop_suggesting(&mut self) {
+        self.suggestion_work = 0;
+    }
+
     /// Checks a metric name, a counter name or an expression.
     pub fn metric(&mut self, text: &str) -> Result<Metric, MetricError> {
         self.metric_in(text, Syntax::Native, "")

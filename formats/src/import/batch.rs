@@ -2,10 +2,9 @@
 
 use super::decimal_column::DecimalColumn;
 use super::header_cache::HeaderCache;
-use super::split::{self, SplitLines};
+use super::split::CellGrid;
 use super::{JoinedDispatch, Numbers, Row, Tables};
 use fearless_simd::Level;
-use std::ops::Range;
 use wavetally_engine::Number;
 
 /// The fewest rows that are tried for a batch.
@@ -46,19 +45,18 @@ impl BatchRows {
     }
 
     /// Reads the ids and times of its dispatches, and keeps those before the first that is odd.
-    /// `cell` tells where a dispatch has a column in the text.
-    #[inline(always)]
+    /// `id` and `times` are places in `grid`.
     pub fn read_heads(
         &mut self,
         text: (Level, &[u8]),
         (id, times): (Option<usize>, Option<[usize; 2]>),
-        cell: impl Fn(usize, usize) -> Range<usize> + Copy,
+        grid: CellGrid<'_>,
     ) {
         let Self { descriptions, ids, starts, ends, durations, reader, .. } = self;
         let [start, end] = times.map_or([None; 2], |both| both.map(Some));
         for (column, numbers) in [(id, ids), (start, starts), (end, ends)] {
             let Some(column) = column else { continue };
-            reader.read(text, descriptions.len(), move |at| cell(at, column), numbers);
+            reader.read(text, grid.column(column, descriptions.len()), numbers);
             descriptions.truncate(numbers.reals.first().map_or(numbers.len(), |&(at, _)| at));
         }
         durations.clear();
@@ -89,8 +87,7 @@ impl BatchRows {
 #[derive(Clone, Copy)]
 pub struct UnreadValues<'a> {
     pub text: (Level, &'a [u8]),
-    pub split: &'a SplitLines,
-    pub lines: &'a [Range<u32>],
+    pub grid: CellGrid<'a>,
     /// The column of each value.
     pub cells: &'a [usize],
 }
@@ -137,13 +134,12 @@ impl<'a> DispatchBatch<'a> {
     }
 
     fn read_column(&mut self, position: usize) {
-        let BatchRows { values, reader, .. } = self.rows;
-        if let Some(UnreadValues { text, split, lines, cells }) = self.unread
+        let BatchRows { values, reader, descriptions, .. } = self.rows;
+        if let Some(UnreadValues { text, grid, cells }) = self.unread
             && values[position].len() == 0
         {
-            let (starts, column) = (&split.starts[..], cells[position]);
-            let cell = move |at: usize| split::written_cell(starts, &lines[at], column);
-            reader.read(text, lines.len(), cell, &mut values[position]);
+            let written = grid.column(cells[position], descriptions.len());
+            reader.read(text, written, &mut values[position]);
         }
     }
 

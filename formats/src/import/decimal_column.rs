@@ -38,23 +38,20 @@ pub struct DecimalColumn {
 }
 
 impl DecimalColumn {
-    /// Overwrites `numbers` with the first of `count` cells, up to one that is not
-    /// [plain](number::plain). `cell` tells where each is in `text`, with any quotes.
+    /// Overwrites `numbers` with `cells`, up to one that is not [plain](number::plain). Each is given
+    /// by its place in `text`, with any quotes.
     #[inline(always)]
     pub fn read(
         &mut self,
         (level, text): (Level, &[u8]),
-        count: usize,
-        cell: impl Fn(usize) -> Range<usize> + Copy,
+        cells: impl ExactSizeIterator<Item = Range<usize>> + Clone,
         numbers: &mut Numbers,
     ) {
         numbers.clear();
-        if count == 0 {
-            return;
-        }
-        let style = Style::of(&text[cell(0)]);
+        let Some(first) = cells.clone().next() else { return };
+        let style = Style::of(&text[first]);
         let is_done = dispatch!(level, simd => {
-            self.copy_digits(simd, text, (count, cell), style);
+            self.copy_digits(simd, text, cells.clone(), style);
             let are_sound = add_up(simd, &self.wholes, &mut numbers.counts);
             let has_fractions = style.places > 0 && {
                 add_up(simd, &self.fractions, &mut self.fraction_values);
@@ -62,9 +59,9 @@ impl DecimalColumn {
             };
             are_sound && !has_fractions
         });
-        numbers.counts.truncate(count);
+        numbers.counts.truncate(cells.len());
         if !is_done {
-            self.read_rest(text, &cell, style, numbers);
+            self.read_rest(text, cells, style, numbers);
         }
     }
 
@@ -74,22 +71,22 @@ impl DecimalColumn {
         &mut self,
         simd: S,
         text: &[u8],
-        (count, cell): (usize, impl Fn(usize) -> Range<usize>),
+        cells: impl ExactSizeIterator<Item = Range<usize>>,
         Style { quotes, places }: Style,
     ) {
+        let count = cells.len();
         for digits in [&mut self.wholes, &mut self.fractions] {
             digits.resize(count.next_multiple_of(AT_ONCE), [0; MOST_DIGITS]);
             digits[count..].fill([0; MOST_DIGITS]);
         }
-        let wholes = self.wholes[..count].iter_mut().enumerate();
+        let wholes = self.wholes[..count].iter_mut().zip(cells);
         if quotes == 0 && places == 0 {
-            for (at, whole) in wholes {
-                *whole = digits_in(simd, text, cell(at));
+            for (whole, written) in wholes {
+                *whole = digits_in(simd, text, written);
             }
             return;
         }
-        for ((at, whole), fraction) in wholes.zip(&mut self.fractions) {
-            let written = cell(at);
+        for ((whole, written), fraction) in wholes.zip(&mut self.fractions) {
             let is_quoted = text[written.start] == b'"';
             let end = written.end.wrapping_sub(quotes);
             let mut whole_end = end;
@@ -111,19 +108,19 @@ impl DecimalColumn {
     fn read_rest(
         &self,
         text: &[u8],
-        cell: &dyn Fn(usize) -> Range<usize>,
+        cells: impl Iterator<Item = Range<usize>>,
         style: Style,
         numbers: &mut Numbers,
     ) {
         let Numbers { counts, reals } = numbers;
-        for (at, count) in counts.iter_mut().enumerate() {
+        for (at, (count, written)) in counts.iter_mut().zip(cells).enumerate() {
             let fraction = if style.places > 0 { self.fraction_values[at] } else { 0 };
             let quick = match (*count, fraction) {
                 (NO_VALUE, _) | (_, NO_VALUE) => None,
                 (_, 0) => continue,
                 (whole, _) => number::exact_quotient(whole, fraction, style.places),
             };
-            *count = match quick.or_else(|| by_itself(text, cell(at))) {
+            *count = match quick.or_else(|| by_itself(text, written)) {
                 Some(Number::Count(count)) => count,
                 Some(Number::Real(real)) => Numbers::note_real(reals, at, real),
                 None => return counts.truncate(at),
@@ -155,13 +152,14 @@ fn digits_in<S: Simd>(simd: S, text: &[u8], digits: Range<usize>) -> Digits {
         masks
     };
     let after_first = digits.end.wrapping_sub(digits.start).wrapping_sub(1);
-    let start = digits.end.wrapping_sub(MOST_DIGITS);
-    if after_first >= MOST_DIGITS || start > text.len().saturating_sub(MOST_DIGITS) {
+    // In 32 bits, one comparison checks both ends of the window.
+    let start = (digits.end as u32).wrapping_sub(MOST_DIGITS as u32) as usize;
+    if after_first >= MOST_DIGITS || start + MOST_DIGITS > text.len() {
         return NO_DIGITS;
     }
-    let Some(window) = text[start..].first_chunk() else { return NO_DIGITS };
+    let window = u8x16::from_slice(simd, &text[start..start + MOST_DIGITS]);
     let mask = u8x16::from_slice(simd, &MASKS[after_first..][..MOST_DIGITS]);
-    ((u8x16::load_array_ref(simd, window) ^ b'0') & mask).into()
+    ((window ^ b'0') & mask).into()
 }
 
 /// Overwrites `values` with those of `all`, and says whether none is [`NO_VALUE`].
@@ -230,8 +228,8 @@ mod tests {
             let each = cells.iter().map(|cell| cell.trim_matches('"').as_bytes());
             let expected: Numbers = each.map_while(|it| number::plain(it, it.len(), true)).collect();
             for level in [Level::new(), Level::baseline()] {
-                let (mut found, cell) = (Numbers::default(), |at: usize| places[at].clone());
-                DecimalColumn::default().read((level, text.as_bytes()), cells.len(), cell, &mut found);
+                let mut found = Numbers::default();
+                DecimalColumn::default().read((level, text.as_bytes()), places.iter().cloned(), &mut found);
                 prop_assert_eq!((&found.counts, &found.reals), (&expected.counts, &expected.reals));
             }
         }

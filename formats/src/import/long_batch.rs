@@ -5,9 +5,8 @@ use super::batch::BatchRows;
 use super::csv_file::CsvFile;
 use super::header::Header;
 use super::repeats::{self, Label};
-use super::split::SplitLines;
+use super::split::{CellGrid, SplitLines};
 use fearless_simd::{Simd, dispatch};
-use std::ops::Range;
 
 /// Where a line has its dispatch's id and a counter's name, which the value follows.
 #[derive(Clone, Copy)]
@@ -18,10 +17,10 @@ pub struct LongColumns<'a> {
     pub labels: &'a [Label],
 }
 
-/// The places of a dispatch's id, start and end among its cells. Its values follow.
+/// The places of a dispatch's id, start and end in the grid. Its values follow. Each cell takes two.
 const ID: usize = 0;
-const TIMES: [usize; 2] = [1, 2];
-const VALUES: usize = 3;
+const TIMES: [usize; 2] = [2, 4];
+const VALUES: usize = 6;
 
 #[derive(Default)]
 pub struct LongBatch {
@@ -29,8 +28,8 @@ pub struct LongBatch {
     first_line: SplitLines,
     /// Where each dispatch starts in the text.
     starts: Vec<u32>,
-    /// Where its numbers are written, for one dispatch after another.
-    cells: Vec<Range<u32>>,
+    /// Where each of its numbers starts, and where a cell after it would, for one dispatch after another.
+    cells: Vec<[u32; 2]>,
 }
 
 impl LongBatch {
@@ -48,20 +47,16 @@ impl LongBatch {
         dispatch!(table.cells.level, simd => self.find_cells(simd, table, header, columns));
 
         let Self { rows, cells, .. } = self;
-        let (text, width) =
-            ((table.cells.level, table.cells.text_from_row().0), VALUES + columns.labels.len());
-        let cells = &cells[..];
-        let cell = move |at: usize, place: usize| {
-            let Range { start, end } = cells[at * width + place];
-            start as usize..end as usize
-        };
-        rows.read_heads(text, (Some(ID), header.times.map(|_| TIMES)), cell);
+        let text = (table.cells.level, table.cells.text_from_row().0);
+        let step = (VALUES + 2 * columns.labels.len()) as u32;
+        let grid = CellGrid { starts: cells.as_flattened(), step };
+        rows.read_heads(text, (Some(ID), header.times.map(|_| TIMES)), grid);
         // Only a sound line with another id shows that a dispatch has no more lines.
         let ids = rows.ids.counts()[..rows.len()].array_windows();
         let mut len = ids.take_while(|[id, next]| id != next).count();
         rows.values.resize_with(columns.labels.len(), Numbers::default);
-        for (place, numbers) in (VALUES..).zip(&mut rows.values) {
-            rows.reader.read(text, len, move |at| cell(at, place), numbers);
+        for (place, numbers) in (VALUES..).step_by(2).zip(&mut rows.values) {
+            rows.reader.read(text, grid.column(place, len), numbers);
             len = numbers.len();
         }
         rows.end_at(len);
@@ -92,7 +87,7 @@ impl LongBatch {
             rows.descriptions.push(description as u32);
             starts.push(unread.start as u32);
             for column in [id, start, end, name + 1] {
-                cells.push(row.cell(column));
+                cells.push([row.start(column) as u32, row.start(column + 1) as u32]);
             }
             if !labels[0].is_of(simd, row, name) {
                 return;
@@ -104,7 +99,7 @@ impl LongBatch {
                 &labels[1..],
                 #[inline(always)]
                 |value| {
-                    cells.push(value.start as u32..value.end as u32);
+                    cells.push([value.start as u32, value.end as u32 + 1]);
                     // A quote would pass for one around a number.
                     text[value.start] != b'"'
                 },

@@ -56,6 +56,14 @@ impl SplitLines {
         }
     }
 
+    /// Some of its [`lines`](Self::lines), as far as they lie evenly apart. A line takes one more
+    /// place if it ends in two bytes.
+    pub fn grid(&self, lines: &[Range<u32>]) -> CellGrid<'_> {
+        let first = lines.first().map_or(0, |line| line.start);
+        let step = lines.get(1).map_or(0, |second| second.start - first);
+        CellGrid { starts: &self.starts[first as usize..], step }
+    }
+
     /// The line at `places`, which are among its [`lines`](Self::lines).
     #[inline(always)]
     pub fn row<'a>(&'a self, text: &'a [u8], places: &Range<u32>) -> SimpleRow<'a> {
@@ -125,12 +133,29 @@ fn find_cells<S: Simd>(
     Some(lines)
 }
 
-/// Where the line at `places` among `starts` has a column, with any quotes.
-#[inline(always)]
-pub fn written_cell(starts: &[u32], places: &Range<u32>, column: usize) -> Range<usize> {
-    let place = places.start as usize + column;
-    let (next, start) = (starts[place + 1], starts[place]);
-    start as usize..next as usize - 1
+/// Where the cells of some rows are written, with any quotes. Each row has `step` of the `starts`,
+/// and a cell ends a byte before the start that follows its own.
+#[derive(Clone, Copy)]
+pub struct CellGrid<'a> {
+    pub starts: &'a [u32],
+    pub step: u32,
+}
+
+impl<'a> CellGrid<'a> {
+    /// The cells at one place of the first `rows` rows.
+    #[inline(always)]
+    pub fn column(
+        self,
+        place: usize,
+        rows: usize,
+    ) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + use<'a> {
+        let starts = self.starts.get(place..).unwrap_or_default();
+        (0..rows).map(move |row| {
+            let at = (row as u32).wrapping_mul(self.step) as usize;
+            let (next, start) = (starts[at + 1], starts[at]);
+            start as usize..(next as usize).wrapping_sub(1)
+        })
+    }
 }
 
 /// The cells of one simple line.
@@ -156,13 +181,6 @@ impl<'a> SimpleRow<'a> {
     #[inline(always)]
     pub fn written(self, columns: &Range<usize>) -> Range<usize> {
         self.start(columns.start)..self.start(columns.end)
-    }
-
-    /// Where a cell is, with any quotes.
-    #[inline(always)]
-    pub fn cell(self, column: usize) -> Range<u32> {
-        let next = self.starts[column + 1];
-        self.starts[column]..next - 1
     }
 
     /// Where a cell is, without its quotes.

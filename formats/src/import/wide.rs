@@ -6,7 +6,7 @@ use super::csv_parts;
 use super::header::{self, Header};
 use super::passes::{self, Requests};
 use super::source::{Source, SourceParts, stem};
-use super::split::{stretches, written_cell};
+use super::split::stretches;
 use super::tables::Tables;
 use super::{
     Cause, Column, Columns, Concern, ImportError, Input, InputFormat, Numbers, Result, Row,
@@ -191,12 +191,13 @@ impl Source for Wide {
         dispatch!(self.table.cells.level, simd => self.fill_batch(simd));
         let (text, split, lines) = self.table.cells.simple_rows();
         let text = (self.table.cells.level, text);
-        let starts = &split.starts[..];
-        let cell = move |at: usize, column| written_cell(starts, &lines[at], column);
-        self.batch.read_heads(text, (self.header.id, self.header.times), cell);
+        let grid = split.grid(lines);
+        self.batch.read_heads(text, (self.header.id, self.header.times), grid);
         self.batch.end_at(self.batch.len());
-        let lines = Some(&lines[..self.batch.len()]).filter(|lines| !lines.is_empty())?;
-        let unread = Some(UnreadValues { text, split, lines, cells: &self.cells });
+        if self.batch.len() == 0 {
+            return None;
+        }
+        let unread = Some(UnreadValues { text, grid, cells: &self.cells });
         Some(DispatchBatch {
             rows: &mut self.batch,
             unread,
@@ -232,11 +233,14 @@ impl Wide {
     fn fill_batch<S: Simd>(&mut self, simd: S) {
         let Self { table, header, stretches, batch, .. } = self;
         let (text, split, lines) = table.cells.simple_rows();
+        let Some(mut expected) = lines.first().map(|first| first.start) else { return };
+        let step = split.grid(lines).step;
         for places in lines.iter().take(batch.most_len()) {
             let row = split.row(text, places);
-            if row.len() != table.names.len() {
+            if row.len() != table.names.len() || places.start != expected {
                 return;
             }
+            expected += step;
             for stretch in &*stretches {
                 if !row.has_decimals_in(simd, stretch) {
                     return;

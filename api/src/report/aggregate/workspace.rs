@@ -293,9 +293,16 @@ impl Evaluation {
     }
 }
 
-fn reorder<T: Copy>(column: &mut Vec<T>, order: &[u32], spare: &mut Vec<T>) {
+fn reorder<T: Copy + Default>(column: &mut Vec<T>, order: &[u32], spare: &mut Vec<T>) {
     let unordered = &column[..];
-    spare.clear();
-    spare.extend(order.iter().map(|&at| unordered[at as usize]));
+    spare.resize(order.len(), T::default());
+    // The compiler does not unroll a loop that checks its indexes.
+    let ((fours, rest), (of_fours, of_rest)) = (spare.as_chunks_mut::<4>(), order.as_chunks());
+    for (four, places) in fours.iter_mut().zip(of_fours) {
+        *four = places.map(|at| unordered[at as usize]);
+    }
+    for (one, &at) in rest.iter_mut().zip(of_rest) {
+        *one = unordered[at as usize];
+    }
     std::mem::swap(column, spare);
 }

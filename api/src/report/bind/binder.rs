@@ -83,6 +83,11 @@ impl<'a> Binder<'a> {
     /// The soundest way to compute `request`, or else a lower bound from those of its terms that
     /// the profile has.
     pub fn bind(&mut self, request: &RequestedMetric) -> Binding {
+        // What the user has typed comes first, and nothing after it is misspelt.
+        if request.role != Role::Asked {
+            self.plain_resolver.stop_suggesting();
+            self.opaque_resolver.stop_suggesting();
+        }
         let whole = self.bind_whole(request);
         let Err(MissingReason::Counters { missing, needed }) = &whole else { return whole };
         let name = request.text.trim();
