@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 
 const LANES: usize = 4;
 const WIDE: usize = 4 * LANES;
+const TOGETHER: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FoldKind {
@@ -70,6 +71,8 @@ pub struct Fold {
     /// The results in groups of 1, 2, 4 and 16 at consecutive positions: the first result of each
     /// group, and its position.
     groups: [Vec<(u32, u32)>; 4],
+    /// Most groups of 1 are here instead. They share their loops, and read memory in its order.
+    together: Vec<[(u32, u32); TOGETHER]>,
     pub positions: Vec<u32>,
     pub offsets: Vec<u32>,
     /// The same offsets for a result on its own: starts of 16 items, of 4, and the rest.
@@ -109,7 +112,15 @@ impl Fold {
             groups[kind].extend(starts.map(|at| (first + at, run.start + at)));
             first += run.len;
         }
-        Self { kind, groups, positions, offsets, wides, quads, singles, stretches }
+        let alone = &mut groups[0];
+        // With one short of a whole number, it is quicker to do the last twice.
+        if alone.len() % TOGETHER == TOGETHER - 1 {
+            alone.extend(alone.last().copied());
+        }
+        let (together, rest) = alone.as_chunks();
+        let together = together.to_vec();
+        *alone = rest.to_vec();
+        Self { kind, groups, together, positions, offsets, wides, quads, singles, stretches }
     }
 
     #[inline(always)]
@@ -140,11 +151,11 @@ impl Fold {
         }
         // Inputs are the inner loop, where every branch goes as it did for the input before.
         let [alone, pairs, quads, wides] = &self.groups;
-        for &(result, position) in alone {
-            let results = &mut results[result as usize * stride..];
-            for (at, items) in inputs.clone() {
-                results[at] = self.one(folder, &items[position as usize..], &mut seen);
-            }
+        for &group in &self.together {
+            self.each_apart(folder, group, inputs.clone(), (results, stride), &mut seen);
+        }
+        for &one in alone {
+            self.each_apart(folder, [one], inputs.clone(), (results, stride), &mut seen);
         }
         for &(result, position) in pairs {
             let (results, mut seen_in_pair) = (&mut results[result as usize * stride..], [0; 2]);
@@ -176,7 +187,7 @@ impl Fold {
                         let wide = load_wide(
                             folder,
                             window::<_, WIDE>(items, position + offset),
-                            &mut seen,
+                            &mut seen.lanes,
                         );
                         finish::<F>(
                             wide.as_flattened(),
@@ -200,17 +211,86 @@ impl Fold {
         seen.union()
     }
 
+    /// The `N` results of `group`, each from items of its own, for every input.
     #[inline(always)]
-    fn one<F: Folder>(&self, folder: F, items: &[F::Item], seen: &mut Seen) -> f64 {
-        let mut state = F::EMPTY;
-        if self.singles.len() < self.offsets.len() {
-            let mut lanes = fold_rows(folder, items, &self.quads, &mut seen.lanes);
-            for &offset in &self.wides {
-                let wide = load_wide(folder, window::<_, WIDE>(items, offset), seen);
-                lanes = folder.merge_each(lanes, merge_quads(folder, wide));
+    fn each_apart<'a, F: Folder<Item: 'a>, const N: usize>(
+        &self,
+        folder: F,
+        group: [(u32, u32); N],
+        inputs: impl Iterator<Item = (usize, &'a [F::Item])>,
+        (results, stride): (&mut [f64], usize),
+        seen: &mut Seen,
+    ) {
+        let last = group.iter().fold(0, |last, &(_, position)| last.max(position as usize));
+        for (at, items) in inputs {
+            // With equal lengths, one comparison checks an offset for them all.
+            let len = items[last..].len();
+            let mut own = [items; N];
+            for n in 0..N {
+                own[n] = &items[group[n].1 as usize..][..len];
             }
-            state = merge_lanes::<F>(lanes);
+            let mut states = [F::EMPTY; N];
+            if self.singles.len() < self.offsets.len() {
+                states = self.fold_vectors(folder, own, seen);
+            }
+            if !self.singles.is_empty() {
+                for n in 0..N {
+                    states[n] = self.fold_singles(folder, own[n], states[n], seen);
+                }
+            }
+            for n in 0..N {
+                results[group[n].0 as usize * stride + at] = F::finish(states[n]);
+            }
         }
+    }
+
+    #[inline(always)]
+    fn fold_vectors<F: Folder, const N: usize>(
+        &self,
+        folder: F,
+        items: [&[F::Item]; N],
+        seen: &mut Seen,
+    ) -> [F::State; N] {
+        // Each result gathers its own bits, which keeps them in registers.
+        let (mut lanes, mut bits) = ([[F::EMPTY; LANES]; N], [[0; LANES]; N]);
+        let (pairs, rest) = self.quads.as_chunks();
+        for &[first, second] in pairs {
+            for n in 0..N {
+                let first = folder.load_each(window::<_, LANES>(items[n], first), &mut bits[n]);
+                let second = folder.load_each(window::<_, LANES>(items[n], second), &mut bits[n]);
+                lanes[n] = folder.merge_each(lanes[n], folder.merge_each(first, second));
+            }
+        }
+        for &offset in rest {
+            for n in 0..N {
+                let quad = folder.load_each(window::<_, LANES>(items[n], offset), &mut bits[n]);
+                lanes[n] = folder.merge_each(lanes[n], quad);
+            }
+        }
+        for &offset in &self.wides {
+            for n in 0..N {
+                let wide = load_wide(folder, window::<_, WIDE>(items[n], offset), &mut bits[n]);
+                lanes[n] = folder.merge_each(lanes[n], merge_quads(folder, wide));
+            }
+        }
+        let mut states = [F::EMPTY; N];
+        for n in 0..N {
+            states[n] = merge_lanes::<F>(lanes[n]);
+            for (all, own) in seen.lanes.iter_mut().zip(bits[n]) {
+                *all |= own;
+            }
+        }
+        states
+    }
+
+    #[inline(always)]
+    fn fold_singles<F: Folder>(
+        &self,
+        folder: F,
+        items: &[F::Item],
+        mut state: F::State,
+        seen: &mut Seen,
+    ) -> F::State {
         let (fours, rest) = self.singles.as_chunks::<LANES>();
         let mut load_single = |offset: u32| {
             let item = items[offset as usize];
@@ -224,7 +304,7 @@ impl Fold {
         for &offset in rest {
             state = F::merge(state, load_single(offset));
         }
-        F::finish(state)
+        state
     }
 
     /// Sixteen results at consecutive positions.
@@ -237,7 +317,7 @@ impl Fold {
     ) -> [[F::State; LANES]; 4] {
         let mut quads = [[F::EMPTY; LANES]; 4];
         for &offset in &self.offsets {
-            let loaded = load_wide(folder, window::<_, WIDE>(items, offset), seen);
+            let loaded = load_wide(folder, window::<_, WIDE>(items, offset), &mut seen.lanes);
             for (quad, loaded) in quads.iter_mut().zip(loaded) {
                 *quad = folder.merge_each(*quad, loaded);
             }
@@ -269,8 +349,6 @@ fn by_fours<F: Folder>(
 #[derive(Default)]
 struct Seen {
     lanes: [u64; LANES],
-    /// A second vector, so that a load need not wait for the one before it.
-    more: [u64; LANES],
     single: u64,
 }
 
@@ -278,8 +356,8 @@ impl Seen {
     #[inline(always)]
     fn union(self) -> u64 {
         // Stored whole, the lanes stay vectors. Else the compiler splits them up in every loop.
-        let lanes = core::hint::black_box([self.lanes, self.more]);
-        lanes.as_flattened().iter().fold(self.single, |all, lane| all | lane)
+        let lanes = core::hint::black_box(self.lanes);
+        lanes.iter().fold(self.single, |all, lane| all | lane)
     }
 }
 
@@ -297,12 +375,16 @@ fn finish<F: Folder>(states: &[F::State], results: &mut [f64], stride: usize) {
 }
 
 #[inline(always)]
-fn load_wide<F: Folder>(folder: F, items: &[F::Item], seen: &mut Seen) -> [[F::State; LANES]; 4] {
+fn load_wide<F: Folder>(
+    folder: F,
+    items: &[F::Item],
+    seen: &mut [u64; LANES],
+) -> [[F::State; LANES]; 4] {
     [
-        folder.load_each(items, &mut seen.lanes),
-        folder.load_each(&items[LANES..], &mut seen.more),
-        folder.load_each(&items[2 * LANES..], &mut seen.lanes),
-        folder.load_each(&items[3 * LANES..], &mut seen.more),
+        folder.load_each(items, seen),
+        folder.load_each(&items[LANES..], seen),
+        folder.load_each(&items[2 * LANES..], seen),
+        folder.load_each(&items[3 * LANES..], seen),
     ]
 }
 

@@ -1,12 +1,14 @@
 //! Sums, minima and maxima: of counts, fast while they are small and exact always; and of reals.
 
 use super::fold::{Fold, FoldKind, Folder};
-use super::lanes;
+use super::lanes::{self, extreme};
 use crate::SLOT_BYTES;
 use crate::small_count::{self, BIAS, biased};
 use pulp::Simd;
 
 pub type Slot = [u8; SLOT_BYTES];
+
+pub const LOW_HALF_MASK: u64 = u32::MAX as u64;
 
 /// Folds computed numbers, skipping undefined ones.
 #[inline(always)]
@@ -23,18 +25,19 @@ pub fn fold_reals<'a>(
     };
 }
 
-/// It and the other folders of counts hold the mask of a slot's valid bits.
+/// It adds whole slots, or their low halves, which cannot be large. So it needs no mask in the one
+/// case, and no test in the other.
 #[derive(Clone, Copy)]
-pub struct SmallSum<S>(pub u64, pub S);
+pub struct SmallSum<S, const LOW_HALF: bool>(pub S);
 
-impl<S: Simd> Folder for SmallSum<S> {
+impl<S: Simd, const LOW_HALF: bool> Folder for SmallSum<S, LOW_HALF> {
     type Item = Slot;
     type State = u64;
     const EMPTY: u64 = 0;
 
     #[inline(always)]
     fn load(self, slot: Slot) -> u64 {
-        self.bits(slot)
+        u64::from_le_bytes(slot) & if LOW_HALF { LOW_HALF_MASK } else { u64::MAX }
     }
 
     #[inline(always)]
@@ -53,26 +56,29 @@ impl<S: Simd> Folder for SmallSum<S> {
         for lane in 0..N {
             counts[lane] = u64::from_le_bytes(slots[lane]);
         }
-        let counts = lanes::and(self.1, counts, [self.0; N]);
-        *seen = lanes::or(self.1, *seen, counts);
+        if LOW_HALF {
+            return lanes::and(self.0, counts, [LOW_HALF_MASK; N]);
+        }
+        *seen = lanes::or(self.0, *seen, counts);
         counts
     }
 
     #[inline(always)]
     fn merge_each<const N: usize>(self, left: [u64; N], right: [u64; N]) -> [u64; N] {
-        lanes::add(self.1, left, right)
+        lanes::add(self.0, left, right)
     }
 
     #[inline(always)]
     fn bits(self, slot: Slot) -> u64 {
-        u64::from_le_bytes(slot) & self.0
+        if LOW_HALF { 0 } else { u64::from_le_bytes(slot) }
     }
 }
 
+/// It and the folders after it hold the mask of a slot's valid bits.
 #[derive(Clone, Copy)]
-pub struct SmallExtreme<const MAX: bool>(pub u64);
+pub struct SmallExtreme<S, const MAX: bool>(pub u64, pub S);
 
-impl<const MAX: bool> Folder for SmallExtreme<MAX> {
+impl<S: Simd, const MAX: bool> Folder for SmallExtreme<S, MAX> {
     type Item = Slot;
     type State = f64;
     const EMPTY: f64 = if MAX { 0.0 } else { f64::INFINITY };
@@ -84,7 +90,12 @@ impl<const MAX: bool> Folder for SmallExtreme<MAX> {
 
     #[inline(always)]
     fn merge(left: f64, right: f64) -> f64 {
-        if (MAX && left > right) || (!MAX && left < right) { left } else { right }
+        extreme::<MAX>(left, right)
+    }
+
+    #[inline(always)]
+    fn merge_each<const N: usize>(self, left: [f64; N], right: [f64; N]) -> [f64; N] {
+        lanes::extremes::<S, N, MAX>(self.1, left, right)
     }
 
     #[inline(always)]
@@ -181,7 +192,7 @@ impl<const MAX: bool> Folder for RealExtreme<MAX> {
 
     #[inline(always)]
     fn merge(left: f64, right: f64) -> f64 {
-        if right.is_nan() { left } else { SmallExtreme::<MAX>::merge(left, right) }
+        if right.is_nan() { left } else { extreme::<MAX>(left, right) }
     }
 
     #[inline(always)]

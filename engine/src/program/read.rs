@@ -1,7 +1,7 @@
 //! The first half of an evaluation: all that touches the counts, in buffers or in columns.
 
 use super::fold::{Fold, FoldKind, Folder};
-use super::folders::{LargeExtreme, LargeSum, Slot, SmallExtreme, SmallSum};
+use super::folders::{LOW_HALF_MASK, LargeExtreme, LargeSum, Slot, SmallExtreme, SmallSum};
 use super::view::Stretch;
 use super::{Program, Scratch};
 use crate::vectorize::vectorize;
@@ -16,9 +16,6 @@ const STRIP: usize = 128;
 
 /// Each fold reads this much of the buffers in turn, so that the next finds them in the cache.
 pub const READ_BYTES: usize = 16 << 10;
-
-/// It takes at least this many buffers, to pay for setting up its loops.
-const FEWEST_READ: usize = 4;
 
 impl Program {
     /// It is compiled apart for an array of one buffer, which saves setting up its loops.
@@ -63,7 +60,7 @@ impl<'b, B: AsRef<[&'b [u8]]>> pulp::WithSimd for ReadBuffers<'_, B> {
         let Self { program, buffers, numbers, counts } = self;
         let buffers = buffers.as_ref();
         let (mut first, len) = (0, buffers.len());
-        for buffers in buffers.chunks(program.read_at_once.max(FEWEST_READ)) {
+        for buffers in buffers.chunks(program.read_at_once) {
             for read in &program.reads {
                 let results = &mut numbers[read.start * len + first * read.size..];
                 read.run(simd, InBuffers { buffers, len }, results);
@@ -162,9 +159,11 @@ impl CountFold {
     #[inline(always)]
     fn run(&self, simd: impl Simd, counts: impl Counts, results: &mut [f64]) {
         let seen = match self.fold.kind {
-            FoldKind::Min => counts.fold(self, SmallExtreme::<false>(self.mask), results),
-            FoldKind::Max => counts.fold(self, SmallExtreme::<true>(self.mask), results),
-            _ => counts.fold(self, SmallSum(self.mask, simd), results),
+            FoldKind::Min => counts.fold(self, SmallExtreme::<_, false>(self.mask, simd), results),
+            FoldKind::Max => counts.fold(self, SmallExtreme::<_, true>(self.mask, simd), results),
+            _ if self.mask == u64::MAX => counts.fold(self, SmallSum::<_, false>(simd), results),
+            // Low halves grow large only by their number.
+            _ => counts.fold(self, SmallSum::<_, true>(simd), results) | LOW_HALF_MASK,
         };
         if seen & self.large != 0 {
             self.run_on_large_counts(counts, results);
