@@ -8,6 +8,7 @@ from pathlib import Path
 
 from distributed import Client, LocalCluster
 from synthetic import write_ranks
+from timing import best_seconds
 
 import wavetally as wt
 from wavetally import _arguments
@@ -16,22 +17,18 @@ DISPATCHES = 200
 TURNS = 5
 
 
-def seconds(work: Callable[[], object]) -> float:
-    return min(timeit.repeat(work, number=1, repeat=TURNS))
-
-
 def measure(folder: Path, ranks: int, client: Client) -> None:
     run, query = wt.open(folder, device="mi300x"), _arguments.query(None, {})
     dataset = run._dataset
     print(f"{ranks} ranks: list of files {len(dataset.rank_list()) / ranks:.0f} bytes a rank")
-    print(f"  open {1e6 * seconds(lambda: wt.open(folder)) / ranks:.0f} us a rank")
-    read = seconds(lambda: dataset.report_part(query, 0, ranks))
+    print(f"  open {1e6 * best_seconds(lambda: wt.open(folder)) / ranks:.0f} us a rank")
+    read = best_seconds(lambda: dataset.report_part(query, 0, ranks))
     print(f"  read {1e6 * read / ranks:.0f} us a rank")
 
     size = ranks // 16
     parts = [dataset.report_part(query, first, first + size) for first in range(0, ranks, size)]
     part_bytes = sum(map(len, parts)) / 16
-    merge = seconds(lambda: dataset.merge_parts(query, parts))
+    merge = best_seconds(lambda: dataset.merge_parts(query, parts))
     print(f"  a part of {size} ranks: {part_bytes:.0f} bytes, {part_bytes / size:.0f} a rank")
     print(f"  merging 16 parts: {1e3 * merge:.1f} ms, {1e6 * merge / ranks:.1f} us a rank")
 

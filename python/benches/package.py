@@ -1,28 +1,18 @@
-"""Measures the import, a report and `Evaluator`. Run it on an installed release build.
-
-Its arguments are further profiles to report on. It builds its yardstick, `in_rust.rs`, with cargo.
-"""
+"""Measures the import and `Evaluator`. Run it on an installed release build."""
 
 import subprocess
 import sys
 import tempfile
-import timeit
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from synthetic import write_ranks
+from timing import best_seconds, seconds_in_rust
 
 import wavetally as wt
 
 ROWS = 200_000
-DISPATCHES = [1_000, 500_000]
-
-
-def best_seconds(work: Callable[[], object], calls: int = 1) -> float:
-    return min(timeit.repeat(work, number=calls, repeat=9)) / calls
 
 
 def import_seconds(module: str) -> float:
@@ -38,15 +28,6 @@ def hit_rate_by_hand(buffers: NDArray[np.uint64]) -> NDArray[np.float64]:
     counts = buffers[:, :256].reshape(-1, 8, 2, 16)
     hits, misses = counts[:, :, 0].sum(axis=(1, 2)), counts[:, :, 1].sum(axis=(1, 2))
     return np.asarray(100 * hits / (hits + misses))
-
-
-def in_rust(paths: list[Path]) -> list[float]:
-    command = ["cargo", "bench", "--quiet", "--bench", "in_rust", "--", *map(str, paths)]
-    return list(map(float, subprocess.check_output(command, cwd=Path(__file__).parent).split()))
-
-
-def report(path: Path) -> object:
-    return wt.open(path, device="mi300x").report()
 
 
 def main() -> None:
@@ -66,15 +47,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         raw = Path(folder, "buffers")
         buffers.tofile(raw)
-        works: dict[Path, Callable[[], object]] = {raw: partial(evaluator.evaluate, buffers)}
-        for dispatches in DISPATCHES:
-            path = Path(folder, f"{dispatches} dispatches")
-            write_ranks(path, 1, dispatches)
-            works[path] = partial(report, path)
-        works |= {Path(path).resolve(): partial(report, Path(path)) for path in sys.argv[1:]}
-        for (path, work), rust in zip(works.items(), in_rust(list(works)), strict=True):
-            ours = best_seconds(work)
-            print(f"{path.name}: {1e3 * ours:.2f} ms, {ours / rust:.2f} times Rust (at most 1.1)")
+        rust = seconds_in_rust("evaluate", raw)
+    ours = best_seconds(partial(evaluator.evaluate, buffers))
+    print(f"{ROWS} rows: {ours / rust:.2f} times Rust (at most 1.1)")
 
 
 if __name__ == "__main__":

@@ -21,3 +21,14 @@ def write_ranks(folder: Path, ranks: int, dispatches: int) -> None:
             times = f"{number * 10**6},{number * 10**6 + numbers.randint(90_000, 110_000)}"
             lines += [f"{launch},{name},{numbers.getrandbits(20)},{times}\n" for name in COUNTERS]
         (folder / f"{process}_counter_collection.csv").write_text("".join(lines))
+
+
+def write_copies(folder: Path, copies: int) -> Path:
+    lines = ["Kind,Direction,Correlation_Id,Start_Timestamp,End_Timestamp\n"]
+    for number in range(1, copies + 1):
+        direction = "HOST_TO_DEVICE" if number % 3 else "DEVICE_TO_HOST"
+        times = f"{number * 10**6},{number * 10**6 + 20_000 + number % 999}"
+        lines.append(f"MEMORY_COPY,MEMORY_COPY_{direction},{number},{times}\n")
+    path = folder / f"{copies}_memory_copy_trace.csv"
+    path.write_text("".join(lines))
+    return path
