@@ -163,7 +163,7 @@ mod tests {
             let kernel = |at: u64| {
                 let bits = (at + 1000 * seed).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
                 let start = 100 * at + bits % 250;
-                (start, start + 1 + if bits % 31 == 0 { 2000 } else { bits % 97 })
+                (start, start + 1 + if bits.is_multiple_of(31) { 2000 } else { bits % 97 })
             };
             let kernels = Vec::from_iter((0..60).map(kernel));
             let mut whole = tally(&kernels, Rules { kept: usize::MAX, ..rules });

@@ -26,7 +26,7 @@ pub struct Column {
     pub width: usize,
     /// The dimensions of those values, if the file says.
     #[serde(with = "super::schema::stored_shape")]
-    pub shape: Option<Shape>,
+    pub shape: Option<Box<Shape>>,
 }
 
 impl Column {

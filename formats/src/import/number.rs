@@ -55,12 +55,14 @@ pub fn plain_count(text: &[u8], length: usize, point_is_decimal: bool) -> Option
 /// Up to sixteen digits on each side of the point, if they can be made a float without rounding twice.
 #[inline(always)]
 pub fn short_decimal(text: &[u8], length: usize, point_is_decimal: bool) -> Option<Number> {
+    // pandas, and so rocprof-compute, writes most counts with one 0 after a point.
+    let ends_in_zero = point_is_decimal && text.get(..length)?.ends_with(b".0");
+    if let Some(count) = digits_alone(text, length - 2 * usize::from(ends_in_zero)) {
+        return Some(Number::Count(count));
+    }
     let digits = leading_digit_count(text.first_chunk()?).min(length);
     let whole = digits_alone(text, digits)?;
-    if digits == length {
-        return Some(Number::Count(whole));
-    }
-    if text[digits] != b'.' || !point_is_decimal {
+    if digits == length || text[digits] != b'.' || !point_is_decimal {
         return None;
     }
     let places = length - digits - 1;

@@ -82,12 +82,12 @@ pub(super) mod stored_shape {
     use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
     use wavetally_engine::Shape;
 
-    pub fn serialize<S: Serializer>(shape: &Option<Shape>, to: S) -> Result<S::Ok, S::Error> {
-        shape.as_ref().map(ShapeItem::new).serialize(to)
+    pub fn serialize<S: Serializer>(shape: &Option<Box<Shape>>, to: S) -> Result<S::Ok, S::Error> {
+        shape.as_deref().map(ShapeItem::new).serialize(to)
     }
 
-    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Shape>, D::Error> {
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Option<Box<Shape>>, D::Error> {
         let stored = Option::<ShapeItem>::deserialize(from)?;
-        stored.map(|shape| shape.restore()).transpose().map_err(D::Error::custom)
+        stored.map(|shape| shape.restore().map(Box::new)).transpose().map_err(D::Error::custom)
     }
 }

@@ -76,7 +76,11 @@ fn read_text(path: &Path) -> Result<String, Cause> {
     if file.limit() == 0 {
         return Err(Cause::TooLarge);
     }
-    Ok(text?.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    let text = text?;
+    if !text.starts_with('\u{feff}') && !text.contains('\r') {
+        return Ok(text);
+    }
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 fn from_yaml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, Cause> {

@@ -83,8 +83,8 @@ impl<'a> Binder<'a> {
     /// The soundest way to compute `request`, or else a lower bound from those of its terms that
     /// the profile has.
     pub fn bind(&mut self, request: &RequestedMetric) -> Binding {
-        // What the user has typed comes first, and nothing after it is misspelt.
-        if request.role != Role::Asked {
+        // Invariants come last. They are ours, so an unknown name is a counter of another GPU.
+        if request.role == Role::Invariant {
             self.plain_resolver.stop_suggesting();
             self.opaque_resolver.stop_suggesting();
         }

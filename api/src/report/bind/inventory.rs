@@ -168,7 +168,7 @@ impl Inventory {
         self.counters.extend(found.map(|(counter, block)| {
             let width = candidate.width_of_one_pass(block, column.width);
             let values = at..at + width;
-            let (shape, places) = arrangement(block, &column.shape, width);
+            let (shape, places) = arrangement(block, column.shape.as_deref(), width);
             let places = places.into_iter().chain(std::iter::repeat(Coordinates::default()));
             CounterColumn {
                 counter,
@@ -219,7 +219,7 @@ fn counter<'a>(resolver: &mut Resolver<'a>, name: &str) -> Option<(Counter, &'a 
 
 /// The dimensions of a column, and the place of each of its values. Where the file does not say,
 /// they are those of the block that have as many values.
-fn arrangement(block: &Block, stated: &Option<Shape>, width: usize) -> (Shape, Vec<Coordinates>) {
+fn arrangement(block: &Block, stated: Option<&Shape>, width: usize) -> (Shape, Vec<Coordinates>) {
     let guesses = [block.shape.clone(), block.shape.keeping(|dim| dim == Dim::XCC)];
     let shape = match stated {
         // A device that was given in the place of a dump's own may lack its dimensions.

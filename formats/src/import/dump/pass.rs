@@ -38,7 +38,7 @@ impl PassReader {
         let usable = || all.iter().filter(|placement| !placement.follows_wrong_register);
         let column = |Placement { counter, shape, .. }: &Placement| Column {
             width: shape.size(),
-            shape: Some(shape.clone()),
+            shape: Some(shape.clone().into()),
             ..Column::new(&counter.name, 0)
         };
         let list = usable().map(column).collect();
