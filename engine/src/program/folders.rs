@@ -1,6 +1,7 @@
 //! Sums, minima and maxima: of counts, fast while they are small and exact always; and of reals.
 
-use super::fold::{Fold, FoldKind, Folder};
+use super::fold::{Fold, FoldKind};
+use super::folder::Folder;
 use super::lanes::{self, extreme};
 use crate::SLOT_BYTES;
 use crate::small_count::{self, BIAS, biased};

@@ -4,6 +4,7 @@ mod aligned;
 mod arithmetic;
 mod batch;
 mod fold;
+mod folder;
 mod folders;
 mod lanes;
 mod lower;

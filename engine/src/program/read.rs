@@ -1,6 +1,7 @@
 //! The first half of an evaluation: all that touches the counts, in buffers or in columns.
 
-use super::fold::{Fold, FoldKind, Folder};
+use super::fold::{Fold, FoldKind};
+use super::folder::Folder;
 use super::folders::{LOW_HALF_MASK, LargeExtreme, LargeSum, Slot, SmallExtreme, SmallSum};
 use super::view::Stretch;
 use super::{Program, Scratch};
