@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
+use std::thread::JoinHandle;
 use std::{io, mem, thread};
 
 /// Past this, threads only wait for the one that takes their results.
@@ -24,6 +25,64 @@ pub fn ahead<T: Send + 'static>(
     let (sender, receiver) = sync_channel(depth);
     thread::Builder::new().spawn(move || produce(sender))?;
     Ok(receiver)
+}
+
+/// A thread that adds batches of items to a state, while its owner makes the next ones.
+pub struct Consumer<Item, State> {
+    batch: Vec<Item>,
+    /// `None` once the thread has been told to end.
+    sender: Option<SyncSender<Vec<Item>>>,
+    /// Batches come back, since memory is freed most quickly by the thread that took it.
+    returned: Receiver<Vec<Item>>,
+    thread: Option<JoinHandle<io::Result<State>>>,
+}
+
+impl<Item: Send + 'static, State: Send + 'static> Consumer<Item, State> {
+    /// Starts the thread. It stops at the first item that fails.
+    pub fn new(mut state: State, add: fn(&mut State, &Item) -> io::Result<()>) -> io::Result<Self> {
+        let (sender, batches) = sync_channel::<Vec<Item>>(JOBS_PER_THREAD);
+        let (give_back, returned) = channel();
+        let thread = thread::Builder::new().spawn(move || {
+            for batch in batches {
+                batch.iter().try_for_each(|item| add(&mut state, item))?;
+                let _ = give_back.send(batch);
+            }
+            Ok(state)
+        })?;
+        Ok(Self { batch: Vec::new(), sender: Some(sender), returned, thread: Some(thread) })
+    }
+
+    /// Adds an item, and hands the batch on if that makes `batch_len`. An error is an earlier item's.
+    pub fn push(&mut self, item: Item, batch_len: usize) -> io::Result<()> {
+        self.batch.push(item);
+        if self.batch.len() >= batch_len && !self.send() { self.join().map(drop) } else { Ok(()) }
+    }
+
+    /// The state, with every item added.
+    pub fn finish(mut self) -> io::Result<State> {
+        self.send();
+        self.join()
+    }
+
+    fn send(&mut self) -> bool {
+        let mut spare = self.returned.try_recv().unwrap_or_default();
+        spare.clear();
+        let batch = mem::replace(&mut self.batch, spare);
+        self.sender.as_ref().is_some_and(|sender| sender.send(batch).is_ok())
+    }
+
+    fn join(&mut self) -> io::Result<State> {
+        self.sender = None;
+        let ended = self.thread.take().and_then(|thread| thread.join().ok());
+        ended.unwrap_or_else(|| Err(io::Error::other("the thread that writes has stopped")))
+    }
+}
+
+impl<Item, State> Drop for Consumer<Item, State> {
+    fn drop(&mut self) {
+        self.sender = None;
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
 }
 
 /// Gives each job to one of up to `threads` workers, and hands their outputs to `deliver` in the
@@ -101,4 +160,32 @@ pub fn map_in_order<Job: Send, Output: Send, E: Send>(
 ) -> Result<(), E> {
     let worker = |job, output: &mut Option<Output>| work(job).map(|done| *output = Some(done));
     in_order(available(), jobs, || worker, |output| output.take().map_or(Ok(()), &mut deliver))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn keep_below_1000(kept: &mut Vec<u32>, &item: &u32) -> io::Result<()> {
+        kept.push(item);
+        if item < 1000 { Ok(()) } else { Err(io::ErrorKind::StorageFull.into()) }
+    }
+
+    #[test]
+    fn a_consumer_takes_every_item_in_order() {
+        let mut consumer = Consumer::new(Vec::new(), keep_below_1000).unwrap();
+        (0..1000).for_each(|item| consumer.push(item, 7).unwrap());
+        assert_eq!(consumer.finish().unwrap(), Vec::from_iter(0..1000));
+    }
+
+    #[test]
+    fn a_consumer_gives_its_error_to_a_later_push_or_at_the_end() {
+        let mut consumer = Consumer::new(Vec::new(), keep_below_1000).unwrap();
+        let error = (0..2000).try_for_each(|item| consumer.push(item, 7)).unwrap_err();
+        assert_eq!(error.kind(), io::ErrorKind::StorageFull);
+
+        let mut consumer = Consumer::new(Vec::new(), keep_below_1000).unwrap();
+        consumer.push(1000, 7).unwrap();
+        assert_eq!(consumer.finish().unwrap_err().kind(), io::ErrorKind::StorageFull);
+    }
 }

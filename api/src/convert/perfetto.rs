@@ -9,10 +9,23 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 use wavetally_engine::collect::{Span, SpanKind};
 use wavetally_engine::{DURATION_NS, Flags, Number};
-use wavetally_formats::import::{Cause, JoinedDispatch, RankFiles, spans};
+use wavetally_formats::import::{Cause, JoinedDispatch, LaunchShape, Occurrence, RankFiles, spans};
 use wavetally_formats::perfetto::{Argument, PerfettoWriter, Slice, id};
+use wavetally_formats::threads::Consumer;
 
 type Writer = PerfettoWriter<BufWriter<File>>;
+
+const WRITE_BYTES: usize = 256 << 10;
+/// Dispatches go to the thread that writes them in batches of about this many values.
+const BATCH_VALUES: usize = 2048;
+
+/// What the slice of a dispatch shows.
+struct KernelSlice {
+    kernel: KernelReport,
+    launch: Occurrence,
+    id: u64,
+    shape: LaunchShape,
+}
 
 pub fn write(dataset: &Dataset, query: &Query, output: &Path) -> Result<Vec<Diagnostic>> {
     let mut analysis = Analysis::new(dataset, query);
@@ -40,6 +53,16 @@ pub fn write(dataset: &Dataset, query: &Query, output: &Path) -> Result<Vec<Diag
     })
 }
 
+fn hand_over(
+    consumer: &mut Consumer<KernelSlice, RankTrace>,
+    kernel: KernelReport,
+    dispatch: JoinedDispatch<'_>,
+) -> Result<()> {
+    let Some(launch) = dispatch.launch() else { return Ok(()) };
+    let (row, batch_len) = (dispatch.first(), BATCH_VALUES / (1 + kernel.values.len()));
+    Ok(consumer.push(KernelSlice { kernel, launch, id: row.id, shape: row.shape }, batch_len)?)
+}
+
 /// The tracks of one rank, in a temporary file, since its reading may have to begin again.
 struct RankTrace {
     writer: Writer,
@@ -56,14 +79,15 @@ impl RankTrace {
         output: &Path,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<Self> {
-        let start = || {
-            let file = BufWriter::new(super::temporary_beside(output)?);
+        let start = || -> Result<Self> {
+            let file = BufWriter::with_capacity(WRITE_BYTES, super::temporary_beside(output)?);
             let kind = if rank.is_some() { "Rank" } else { "Process" };
             Ok(Self { writer: Writer::new(file, &format!("{kind} {number}"))?, number, slices: 0 })
         };
         let Some(rank) = rank else { return start() };
-        let read = by_dispatch::fold_with_rows(analysis, (number, rank), start, Self::add_kernel);
-        let (trace, own) = match read {
+        let start_thread = || Ok(Consumer::new(start()?, Self::add_kernel)?);
+        let read = by_dispatch::fold_with_rows(analysis, (number, rank), start_thread, hand_over);
+        let (consumer, own) = match read {
             // A file that is given alone is taken for a rank, though it may have only spans.
             Err(Error::Import(it))
                 if matches!(it.cause, Cause::NoDispatches | Cause::OtherKind(_)) =>
@@ -81,19 +105,20 @@ impl RankTrace {
                 )
         };
         diagnostics.extend(own.into_iter().filter(is_wanted));
-        Ok(trace)
+        Ok(consumer.finish()?)
     }
 
     fn flow(&self, process: u64, correlation: u64) -> Option<u64> {
         (correlation != 0).then(|| id((self.number, process, correlation)))
     }
 
-    fn add_kernel(&mut self, kernel: KernelReport, dispatch: JoinedDispatch<'_>) -> Result<()> {
-        let Some(launch) = dispatch.launch() else { return Ok(()) };
-        let mut arguments = vec![
-            ("dispatch".into(), Argument::Whole(dispatch.first().id)),
-            ("shape".into(), Argument::Text(dispatch.first().shape.to_string())),
-        ];
+    fn add_kernel(
+        &mut self,
+        KernelSlice { kernel, launch, id, shape }: &KernelSlice,
+    ) -> io::Result<()> {
+        let mut arguments = Vec::with_capacity(2 + 2 * kernel.values.len());
+        arguments.push(("dispatch".into(), Argument::Whole(*id)));
+        arguments.push(("shape".into(), Argument::Text(shape.to_string())));
         for value in kernel.values.iter().filter(|value| value.value.real().is_finite()) {
             let label = value.label();
             if *value.metric != *DURATION_NS && !value.flags.contains(Flags::IMPOSSIBLE) {
@@ -115,7 +140,7 @@ impl RankTrace {
             arguments,
         };
         self.slices += 1;
-        Ok(self.writer.slice(&format!("GPU {} queue {}", launch.gpu, launch.queue), slice)?)
+        self.writer.slice(&format!("GPU {} queue {}", launch.gpu, launch.queue), slice)
     }
 
     fn add_spans(&mut self, files: &[PathBuf], diagnostics: &mut Vec<Diagnostic>) -> Result<()> {
