@@ -78,7 +78,10 @@ fn case(u: &mut Unstructured<'_>) -> Result<Case> {
 
 /// Compiles and evaluates expressions, and compares with the slow evaluator.
 pub fn evaluate(data: &[u8]) {
-    if let Ok(case) = case(&mut Unstructured::new(data)) {
+    // A GPU whose layout is not known has no buffers to evaluate.
+    if let Ok(case) = case(&mut Unstructured::new(data))
+        && !case.device.capabilities.unknown_buffer_layout
+    {
         check(&case);
     }
 }
@@ -91,7 +94,9 @@ fn counter(u: &mut Unstructured<'_>, block: BlockId, numbers: &[u32]) -> Result<
 }
 
 fn check_plan(u: &mut Unstructured<'_>) -> Result<()> {
-    let device = small_device(u)?;
+    let mut device = small_device(u)?;
+    // A pass is checked by laying it out, and a layout that is guessed will do for that.
+    device.capabilities.unknown_buffer_layout = false;
     let blocks = ["SQ", "SQ_CS", "TA", "TCC", "GRBM"].map(|name| device.block_named(name));
     let blocks: Vec<_> = blocks.into_iter().flatten().collect();
     let request: Request = several(u, 24, |u| {

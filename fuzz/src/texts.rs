@@ -75,6 +75,9 @@ pub fn request(data: &[u8]) {
     let v3 = request::parse(&request::rocprofv3_input(&MI300X, &runs, name).text).unwrap();
     assert_eq!(v3[0].selection.include, asked.kernel_pattern());
     assert_eq!(v3[0].selection.exclude, asked.exclude);
-    let v1 = request::parse(&request::rocprof_input(&MI300X, &runs, name).unwrap().text).unwrap();
+    let v1 = match request::rocprof_input(&MI300X, &runs, name) {
+        Err(request::ExportError::KernelName(_)) => return,
+        exported => request::parse(&exported.unwrap().text).unwrap(),
+    };
     assert_eq!((v1.len(), &v1[0].selection.dispatches), (1, &asked.dispatches));
 }

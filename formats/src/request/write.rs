@@ -51,6 +51,11 @@ pub enum ExportError {
     /// A rocprof v1 file has one set of filters.
     #[error("the jobs have different filters, and a rocprof v1 file has one set; plan them apart")]
     MixedFilters,
+    /// A kernel filter has what would end its line in a rocprof v1 file.
+    #[error(
+        "a rocprof v1 file cannot hold the line break or # in the kernel {0:?}; export for rocprofv3"
+    )]
+    KernelName(String),
 }
 
 /// YAML for rocprofv3's `-i`. Definitions that it lacks go under a key that only `-E` reads, so
@@ -154,6 +159,9 @@ pub fn rocprof_input(
     amd_name: impl Fn(CounterEvent) -> Option<String>,
 ) -> Result<Exported, ExportError> {
     let [PlannedJob { selection, passes }] = runs else { return Err(ExportError::MixedFilters) };
+    if let Some(part) = selection.kernel_parts.iter().find(|it| it.contains(['\n', '\r', '#'])) {
+        return Err(ExportError::KernelName(part.clone()));
+    }
     let mut file = Exported::default();
     for pass in passes {
         let mut names = Vec::new();
@@ -221,5 +229,26 @@ impl Exported {
             &self.notes.iter().map(|note| format!("# {note}\n")).collect::<String>(),
         );
         self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use wavetally_engine::Topology;
+
+    #[test]
+    fn a_kernel_filter_cannot_end_its_line_for_rocprof_v1() {
+        let topology =
+            Topology { xccs: 1, shader_engines: 1, compute_units: 1, arrays_per_engine: 1 };
+        let device = Device::new("gfx942", "gfx942", topology, Vec::new());
+        let export = |kernel: &str| {
+            let selection = Filters { kernel_parts: vec![kernel.into()], ..Filters::default() };
+            rocprof_input(&device, &[PlannedJob { selection, passes: Vec::new() }], |_| None)
+        };
+        assert_eq!(export("gemm").unwrap().text, "kernel: gemm\n");
+        for kernel in ["k(\npmc: SQ_WAVES", "k(\r", "lambda#1"] {
+            assert_eq!(export(kernel).unwrap_err(), ExportError::KernelName(kernel.into()));
+        }
     }
 }
