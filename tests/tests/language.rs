@@ -53,6 +53,28 @@ fn forms_have_their_documented_values() {
 }
 
 #[test]
+fn an_extreme_skips_undefined_numbers_and_keeps_infinite_ones() {
+    let of_each_xcc = |operand: &str, how: &str| {
+        let values = evaluate(&format!("reduce({operand}, {how}, [INSTANCE])"), vec![]).unwrap();
+        format!("{:?}", &values[..3])
+    };
+    let from_20_on = "TCC_10 if TCC_10 >= 20 else None";
+    assert_eq!(of_each_xcc(from_20_on, "min"), "[NaN, 20.0, 32.0]");
+    assert_eq!(of_each_xcc(from_20_on, "max"), "[NaN, 31.0, 47.0]");
+    assert_eq!(of_each_xcc(&format!("({from_20_on}) * 1e308"), "min"), "[NaN, inf, inf]");
+    assert_eq!(of_each_xcc(&format!("({from_20_on}) * -1e308"), "max"), "[NaN, -inf, -inf]");
+}
+
+#[test]
+fn a_value_for_each_xcc_or_each_instance_meets_the_channels_that_it_belongs_to() {
+    let expected = |of: fn(u8) -> u8| Vec::from_iter((0..128).map(|at| f64::from(of(at))));
+    let values = |text| evaluate(text, vec![]).unwrap();
+    assert_eq!(values("TCC_10 - reduce(TCC_10, min, [INSTANCE])"), expected(|at| at % 16));
+    assert_eq!(values("reduce(TCC_10, max, [INSTANCE]) - TCC_10"), expected(|at| 15 - at % 16));
+    assert_eq!(values("TCC_10 - reduce(TCC_10, min, [XCC])"), expected(|at| at / 16 * 16));
+}
+
+#[test]
 fn rocprof_v1_counters_are_totals() {
     let expression = "SQ_10 + sum(TCC_10,1) + max(SQ_10,16) + SQ_10[0]".into();
     let metric = Definition::new("M", Formula::Derived { expression, syntax: Syntax::RocprofV1 });

@@ -35,8 +35,16 @@ pub struct Fold {
     wides: Vec<u32>,
     quads: Vec<u32>,
     singles: Vec<u32>,
-    /// All that is read, if each result takes just four neighbours.
-    stretches: Option<Vec<Stretch>>,
+    shortcut: Option<Shortcut>,
+}
+
+/// Common folds that have a loop of their own.
+#[derive(Clone, Debug)]
+enum Shortcut {
+    /// Each result takes four neighbours. These are all that is read.
+    ByFours(Vec<Stretch>),
+    /// Each result takes the one item at this offset, and all are in groups of 16.
+    Conversion(u32),
 }
 
 impl Fold {
@@ -49,12 +57,6 @@ impl Fold {
             quads.extend(whole_quads.iter().map(|quad| quad[0]));
             singles.extend(rest);
         }
-        let is_dense = offsets.len() == LANES && quads.len() == 1;
-        let stretches = is_dense.then(|| {
-            let items =
-                positions.iter().flat_map(|at| offsets.iter().map(move |offset| at + offset));
-            Stretch::covering(&items.collect::<Vec<_>>())
-        });
         let (mut groups, mut first) = (<[Vec<_>; 4]>::default(), 0);
         for run in Stretch::covering(&positions) {
             let (kind, width) = match run.len as usize {
@@ -68,6 +70,14 @@ impl Fold {
             groups[kind].extend(starts.map(|at| (first + at, run.start + at)));
             first += run.len;
         }
+        let shortcut = match offsets[..] {
+            [offset] if groups[..3].iter().all(Vec::is_empty) => Some(Shortcut::Conversion(offset)),
+            [_, _, _, _] if quads.len() == 1 => {
+                let items = positions.iter().flat_map(|at| offsets.iter().map(move |it| at + it));
+                Some(Shortcut::ByFours(Stretch::covering(&items.collect::<Vec<_>>())))
+            }
+            _ => None,
+        };
         let alone = &mut groups[0];
         // With one short of a whole number, it is quicker to do the last twice.
         if alone.len() % TOGETHER == TOGETHER - 1 {
@@ -76,7 +86,7 @@ impl Fold {
         let (together, rest) = alone.as_chunks();
         let together = together.to_vec();
         *alone = rest.to_vec();
-        Self { kind, groups, together, positions, offsets, wides, quads, singles, stretches }
+        Self { kind, groups, together, positions, offsets, wides, quads, singles, shortcut }
     }
 
     #[inline(always)]
@@ -98,15 +108,22 @@ impl Fold {
     ) -> u64 {
         let (per_input, stride) = stride.map_or((self.results(), 1), |stride| (1, stride));
         let inputs = inputs.enumerate().map(|(at, items)| (at * per_input, items));
-        let mut seen = Seen::default();
-        if let Some(stretches) = self.stretches.as_ref().filter(|_| stride == 1) {
-            for (at, items) in inputs {
-                seen.single |= by_fours(folder, items, stretches, &mut results[at..]);
+        let [alone, pairs, quads, wides] = &self.groups;
+        match self.shortcut.as_ref().filter(|_| stride == 1) {
+            Some(Shortcut::ByFours(stretches)) => {
+                let mut seen = 0;
+                for (at, items) in inputs {
+                    seen |= by_fours(folder, items, stretches, &mut results[at..]);
+                }
+                return seen;
             }
-            return seen.union();
+            Some(&Shortcut::Conversion(offset)) => {
+                return convert(folder, inputs, (wides, offset), results);
+            }
+            None => {}
         }
         // Inputs are the inner loop, where every branch goes as it did for the input before.
-        let [alone, pairs, quads, wides] = &self.groups;
+        let mut seen = Seen::default();
         for &group in &self.together {
             self.each_apart(folder, group, inputs.clone(), (results, stride), &mut seen);
         }
@@ -135,33 +152,10 @@ impl Fold {
             }
         }
         for (at, items) in inputs {
-            let results = &mut results[at..];
-            match (&self.offsets[..], stride) {
-                // A conversion, which is little more than this loop.
-                (&[offset], 1) => {
-                    for &(result, position) in wides {
-                        let wide = load_wide(
-                            folder,
-                            window::<_, WIDE>(items, position + offset),
-                            &mut seen.lanes,
-                        );
-                        finish::<F>(
-                            wide.as_flattened(),
-                            &mut results[result as usize..][..WIDE],
-                            1,
-                        );
-                    }
-                }
-                _ => {
-                    for &(result, position) in wides {
-                        let wide = self.wide(folder, &items[position as usize..], &mut seen);
-                        finish::<F>(
-                            wide.as_flattened(),
-                            &mut results[result as usize * stride..],
-                            stride,
-                        );
-                    }
-                }
+            for &(result, position) in wides {
+                let wide = self.wide(folder, &items[position as usize..], &mut seen);
+                let results = &mut results[at + result as usize * stride..];
+                finish::<F>(wide.as_flattened(), results, stride);
             }
         }
         seen.union()
@@ -282,6 +276,30 @@ impl Fold {
     }
 }
 
+/// For groups of sixteen results that each come from one item.
+#[inline(always)]
+fn convert<'a, F: Folder<Item: 'a>>(
+    folder: F,
+    inputs: impl Iterator<Item = (usize, &'a [F::Item])>,
+    (groups, offset): (&[(u32, u32)], u32),
+    results: &mut [f64],
+) -> u64 {
+    let mut seen = [0; WIDE / 2];
+    for (at, items) in inputs {
+        let results = &mut results[at..];
+        for &(result, position) in groups {
+            let items = window::<_, WIDE>(items, position + offset);
+            let mut converted = [0.0; WIDE];
+            for lane in 0..WIDE {
+                seen[lane % seen.len()] |= folder.bits(items[lane]);
+                converted[lane] = F::finish(folder.load(items[lane]));
+            }
+            results[result as usize..result as usize + WIDE].copy_from_slice(&converted);
+        }
+    }
+    union(seen)
+}
+
 /// For results that each come from the next four items, as sums over shader engines do.
 #[inline(always)]
 fn by_fours<F: Folder>(
@@ -311,10 +329,14 @@ struct Seen {
 impl Seen {
     #[inline(always)]
     fn union(self) -> u64 {
-        // Stored whole, the lanes stay vectors. Else the compiler splits them up in every loop.
-        let lanes = core::hint::black_box(self.lanes);
-        lanes.iter().fold(self.single, |all, lane| all | lane)
+        union(self.lanes) | self.single
     }
+}
+
+#[inline(always)]
+fn union<const N: usize>(lanes: [u64; N]) -> u64 {
+    // Stored whole, the lanes stay vectors. Else the compiler splits them up in every loop.
+    core::hint::black_box(lanes).iter().fold(0, |all, lane| all | lane)
 }
 
 #[inline(always)]

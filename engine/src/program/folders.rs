@@ -19,11 +19,27 @@ pub fn fold_reals<'a>(
     results: &mut [f64],
 ) {
     match fold.kind {
-        FoldKind::Sum => fold.run(RealSum::<false>, inputs, results, None),
-        FoldKind::Defined => fold.run(RealSum::<true>, inputs, results, None),
-        FoldKind::Min => fold.run(RealExtreme::<false>, inputs, results, None),
-        FoldKind::Max => fold.run(RealExtreme::<true>, inputs, results, None),
+        FoldKind::Sum => fold.run(RealSum::<false>, inputs.clone(), results, None),
+        FoldKind::Defined => fold.run(RealSum::<true>, inputs.clone(), results, None),
+        FoldKind::Min => fold.run(RealExtreme::<false>, inputs.clone(), results, None),
+        FoldKind::Max => fold.run(RealExtreme::<true>, inputs.clone(), results, None),
     };
+    let is_extreme = matches!(fold.kind, FoldKind::Min | FoldKind::Max);
+    if is_extreme && results.iter().fold(false, |any, result| any | result.is_infinite()) {
+        mark_undefined(fold, inputs, results);
+    }
+}
+
+/// Makes each result undefined that has no defined number. [`RealExtreme`] leaves those infinite.
+#[inline(never)]
+fn mark_undefined<'a>(fold: &Fold, inputs: impl Iterator<Item = &'a [f64]>, results: &mut [f64]) {
+    for (reals, results) in inputs.zip(results.chunks_mut(fold.results())) {
+        for (result, position) in results.iter_mut().zip(&fold.positions) {
+            if fold.offsets.iter().all(|offset| reals[(position + offset) as usize].is_nan()) {
+                *result = f64::NAN;
+            }
+        }
+    }
 }
 
 /// It adds whole slots, or their low halves, which cannot be large. So it needs no mask in the one
@@ -178,22 +194,23 @@ impl<const ONES: bool> Folder for RealSum<ONES> {
     }
 }
 
+/// It takes an undefined number for the infinity that cannot win.
 #[derive(Clone, Copy)]
 struct RealExtreme<const MAX: bool>;
 
 impl<const MAX: bool> Folder for RealExtreme<MAX> {
     type Item = f64;
     type State = f64;
-    const EMPTY: f64 = f64::NAN;
+    const EMPTY: f64 = if MAX { f64::NEG_INFINITY } else { f64::INFINITY };
 
     #[inline(always)]
     fn load(self, real: f64) -> f64 {
-        real
+        extreme::<MAX>(real, Self::EMPTY)
     }
 
     #[inline(always)]
     fn merge(left: f64, right: f64) -> f64 {
-        if right.is_nan() { left } else { extreme::<MAX>(left, right) }
+        extreme::<MAX>(left, right)
     }
 
     #[inline(always)]

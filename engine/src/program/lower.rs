@@ -13,6 +13,9 @@ use crate::{Fault, Layout, Metric, Shape, limits};
 use alloc::{boxed::Box, collections::BTreeMap, vec, vec::Vec};
 use hashbrown::HashMap;
 
+/// The numbers in the widest vector.
+const LANES: usize = 8;
+
 /// Counts that are still in the buffer.
 struct Slots {
     view: View,
@@ -77,6 +80,13 @@ impl Lowering<'_> {
                 constants.push(f64::from_bits(bits));
                 self.place(node);
             }
+        }
+        // Spare constants let the first shaped value start at a whole vector, and so most others.
+        if nodes.iter().any(|&node| !graph.is_count(node) && graph.shape(node).size() >= LANES) {
+            let parameters = nodes.iter().filter(|&&it| matches!(graph.op(it), Op::Parameter(_)));
+            let spare = (constants.len() + parameters.count()).wrapping_neg() % LANES;
+            constants.resize(constants.len() + spare, 0.0);
+            self.allocate(spare);
         }
         self.program.constants = constants.into();
         for &node in nodes {
@@ -169,7 +179,9 @@ impl Lowering<'_> {
                 Step::Scalars(vec![operation])
             }
             Op::Binary(binary, operands) => {
-                Step::Vector { binary, operands: operands.map(|o| self.operand(o, shape)), size }
+                let operands = operands.map(|operand| self.in_rows(operand, shape));
+                let times = size / operands[0].len.min(operands[1].len) as usize;
+                Step::Vector { binary, operands, times }
             }
             Op::Choose([condition, then, otherwise]) => {
                 let condition = self.spread(condition, shape);
@@ -195,6 +207,15 @@ impl Lowering<'_> {
             1 => self.place_of(node),
             _ => self.spread(node, shape),
         }
+    }
+
+    /// The same, where each number may also stand for a row of results that fills a vector.
+    fn in_rows(&mut self, node: NodeId, shape: &Shape) -> Stretch {
+        let times = shape.size() / self.graph.shape(node).size();
+        if times >= LANES && self.view(node).positions(shape).is_sorted() {
+            return self.place_of(node);
+        }
+        self.operand(node, shape)
     }
 
     /// `node` with a number for each of `shape`, spread out first if it lacks some dimensions.

@@ -5,7 +5,7 @@ use super::folder::Folder;
 use super::folders::{LOW_HALF_MASK, LargeExtreme, LargeSum, Slot, SmallExtreme, SmallSum};
 use super::view::Stretch;
 use super::{Program, Scratch};
-use crate::vectorize::vectorize;
+use crate::vectorize::{vectorize, with_short_vectors};
 use alloc::vec::Vec;
 use pulp::Simd;
 
@@ -23,7 +23,7 @@ impl Program {
     #[inline]
     pub(super) fn read_buffers<'b>(&self, buffers: impl AsRef<[&'b [u8]]>, scratch: &mut Scratch) {
         let Scratch { numbers, counts, .. } = scratch;
-        self.processor.dispatch(ReadBuffers { program: self, buffers, numbers, counts });
+        with_short_vectors(self.processor, ReadBuffers { program: self, buffers, numbers, counts });
     }
 
     pub(super) fn read_columns(&self, columns: Columns<'_, '_>, len: usize, scratch: &mut Scratch) {

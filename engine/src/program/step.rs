@@ -11,9 +11,9 @@ use alloc::{boxed::Box, vec::Vec};
 pub enum Step {
     /// A stretch of operations on single numbers.
     Scalars(Vec<(Binary, u32, u32)>),
-    /// Each operand has `size` numbers, or one that stands for them all.
-    Vector { binary: Binary, operands: [Stretch; 2], size: usize },
-    /// The condition has a number for each result. The two values are operands as above.
+    /// One operand has a number for each result. Each number of the other serves `times` in a row.
+    Vector { binary: Binary, operands: [Stretch; 2], times: usize },
+    /// The condition has a number for each result. So has each value, or else one for them all.
     Choose { condition: Stretch, values: [Stretch; 2] },
     /// Makes one value from another, a dispatch at a time.
     Reshape(Stretch, Reshape),
@@ -45,8 +45,8 @@ impl Step {
             // Compiled apart, since a loop over one dispatch would only set itself up.
             Self::Scalars(ref operations) if len == 1 => run_scalars(operations, numbers, at, 1),
             Self::Scalars(ref operations) => run_scalars(operations, numbers, at, len),
-            Self::Vector { binary, operands: [left, right], size } => {
-                binary.specialize(Broadcast { left: of(left), right: of(right), results, size });
+            Self::Vector { binary, operands: [left, right], times } => {
+                binary.specialize(Broadcast { left: of(left), right: of(right), results, times });
             }
             Self::Choose { condition, values } => {
                 choose_each(of(condition), values.map(of), results, condition.len as usize);
@@ -63,7 +63,7 @@ impl Step {
     fn results(&self) -> usize {
         match self {
             Self::Scalars(operations) => operations.len(),
-            Self::Vector { size, .. } => *size,
+            Self::Vector { operands: [left, right], .. } => left.len.max(right.len) as usize,
             Self::Choose { condition, .. } => condition.len as usize,
             Self::Reshape(_, reshape) => reshape.results(),
         }
@@ -161,12 +161,12 @@ impl Specialized for Zip<'_> {
     }
 }
 
-/// Operands of which one may have just one number for the `size` results of each dispatch.
+/// Operands of which one may have just one number for `times` results in a row.
 struct Broadcast<'a> {
     left: &'a [f64],
     right: &'a [f64],
     results: &'a mut [f64],
-    size: usize,
+    times: usize,
 }
 
 impl Specialized for Broadcast<'_> {
@@ -174,11 +174,11 @@ impl Specialized for Broadcast<'_> {
 
     #[inline(always)]
     fn run(self, operation: impl Fn(f64, f64) -> f64 + Copy) {
-        let Self { left, right, results, size } = self;
+        let Self { left, right, results, times } = self;
         if left.len() < right.len() {
-            with_repeated(left, right, results, size, operation);
+            with_repeated(left, right, results, times, operation);
         } else if right.len() < left.len() {
-            with_repeated(right, left, results, size, |right, left| operation(left, right));
+            with_repeated(right, left, results, times, |right, left| operation(left, right));
         } else {
             Zip { left, right, results }.run(operation);
         }
@@ -190,11 +190,11 @@ fn with_repeated(
     repeated: &[f64],
     others: &[f64],
     results: &mut [f64],
-    size: usize,
+    times: usize,
     operation: impl Fn(f64, f64) -> f64,
 ) {
-    for (dispatch, &one) in repeated.iter().enumerate() {
-        let row = dispatch * size..(dispatch + 1) * size;
+    for (at, &one) in repeated.iter().enumerate() {
+        let row = at * times..(at + 1) * times;
         for (out, &other) in results[row.clone()].iter_mut().zip(&others[row]) {
             *out = operation(one, other);
         }
