@@ -115,12 +115,18 @@ impl DecimalColumn {
         let Numbers { counts, reals } = numbers;
         for (at, (count, written)) in counts.iter_mut().zip(cells).enumerate() {
             let fraction = if style.places > 0 { self.fraction_values[at] } else { 0 };
-            let quick = match (*count, fraction) {
+            let quotient = match (*count, fraction) {
                 (NO_VALUE, _) | (_, NO_VALUE) => None,
                 (_, 0) => continue,
                 (whole, _) => number::exact_quotient(whole, fraction, style.places),
             };
-            *count = match quick.or_else(|| by_itself(text, written)) {
+            // It is no whole number, and its whole part is known.
+            if let Some(real) = quotient {
+                reals.push((at, real));
+                *count += u64::from(real - *count as i64 as f64 >= 0.5);
+                continue;
+            }
+            *count = match by_itself(text, written) {
                 Some(Number::Count(count)) => count,
                 Some(Number::Real(real)) => Numbers::note_real(reals, at, real),
                 None => return counts.truncate(at),

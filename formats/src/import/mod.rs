@@ -11,6 +11,7 @@ mod columns;
 mod compute_tables;
 mod csv_file;
 mod csv_parts;
+mod decimal_cells;
 mod decimal_column;
 mod discover;
 mod dispatch;

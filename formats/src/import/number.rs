@@ -67,19 +67,21 @@ pub fn short_decimal(text: &[u8], length: usize, point_is_decimal: bool) -> Opti
     }
     let places = length - digits - 1;
     let fraction = digits_alone(&text[digits + 1..], places)?;
-    if fraction == 0 { Some(Number::Count(whole)) } else { exact_quotient(whole, fraction, places) }
+    match fraction {
+        0 => Some(Number::Count(whole)),
+        _ => exact_quotient(whole, fraction, places).map(Number::Real),
+    }
 }
 
 /// A quotient of two floats that are exact is rounded as the decimal would be.
-pub fn exact_quotient(whole: u64, mut fraction: u64, mut places: usize) -> Option<Number> {
+pub fn exact_quotient(whole: u64, mut fraction: u64, mut places: usize) -> Option<f64> {
     // rocprof v1 pads each fraction with zeros.
     if places > 4 && fraction.is_multiple_of(10_000) {
         (fraction, places) = (fraction / 10_000, places - 4);
     }
     let scale = *POWERS_OF_TEN.get(places)?;
     let scaled = whole.checked_mul(scale)?.checked_add(fraction)?;
-    (scaled < 1 << f64::MANTISSA_DIGITS)
-        .then(|| Number::Real(scaled as i64 as f64 / scale as i64 as f64))
+    (scaled < 1 << f64::MANTISSA_DIGITS).then(|| scaled as i64 as f64 / scale as i64 as f64)
 }
 
 const POWERS_OF_TEN: [u64; 16] = {

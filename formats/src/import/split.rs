@@ -64,6 +64,17 @@ impl SplitLines {
         CellGrid { starts: &self.starts[first as usize..], step }
     }
 
+    /// The first of those `lines`, and all after it that are in its grid and have as many cells.
+    #[inline(always)]
+    pub fn even_rows<'a>(&'a self, text: &'a [u8], lines: &[Range<u32>]) -> EvenRows<'a> {
+        let (grid, first) = (self.grid(lines), lines.first().cloned().unwrap_or_default());
+        let is_even = |(line, at): &(&Range<u32>, u32)| {
+            **line == (first.start + at * grid.step..first.end + at * grid.step)
+        };
+        let len = lines.iter().zip(0..).take_while(is_even).count();
+        EvenRows { text, grid, places: first.len(), len }
+    }
+
     /// The line at `places`, which are among its [`lines`](Self::lines).
     #[inline(always)]
     pub fn row<'a>(&'a self, text: &'a [u8], places: &Range<u32>) -> SimpleRow<'a> {
@@ -158,6 +169,27 @@ impl<'a> CellGrid<'a> {
     }
 }
 
+/// Simple lines that have the same number of cells.
+pub struct EvenRows<'a> {
+    text: &'a [u8],
+    grid: CellGrid<'a>,
+    /// How many of the grid's starts belong to each.
+    places: usize,
+    pub len: usize,
+}
+
+impl<'a> EvenRows<'a> {
+    pub fn width(&self) -> usize {
+        self.places.saturating_sub(1)
+    }
+
+    #[inline(always)]
+    pub fn row(&self, at: usize) -> SimpleRow<'a> {
+        let starts = &self.grid.starts[at * self.grid.step as usize..][..self.places];
+        SimpleRow { text: self.text, starts }
+    }
+}
+
 /// The cells of one simple line.
 #[derive(Clone, Copy)]
 pub struct SimpleRow<'a> {
@@ -195,39 +227,6 @@ impl<'a> SimpleRow<'a> {
     pub fn next_line(self, length: usize) -> usize {
         let next = self.start(self.len());
         next + usize::from(next < length && self.text[next - 1..=next] == *b"\r\n")
-    }
-
-    /// Whether each of `columns` is digits, perhaps with a point among them and quotes around them.
-    /// Commas must part the cells.
-    #[inline(always)]
-    pub fn has_decimals_in<S: Simd>(self, simd: S, columns: &Range<usize>) -> bool {
-        let written = self.written(columns);
-        // The last cell may end with the line.
-        let mut rest = written.len() - 1;
-        // A bit that is added within a cell is carried to its end. These go on to the next stride.
-        let (mut had_point, mut had_digit) = (false, false);
-        let (mut cells, mut faults) = (0, 0);
-        for bytes in self.text[written.start..].as_chunks::<STRIDE>().0 {
-            let bytes = u8x64::from_slice(simd, bytes);
-            let last_end = if rest < STRIDE { 1 << rest } else { 0u64 };
-            let is_text = last_end.wrapping_sub(1);
-            let digits = (bytes - b'0').simd_le(9).to_bitmask() & is_text;
-            let points = bytes.simd_eq(b'.').to_bitmask() & is_text;
-            let ends = bytes.simd_eq(b',').to_bitmask() & is_text | last_end;
-            let (after_point, after_digit);
-            (after_point, had_point) = (!ends).carrying_add(points, had_point);
-            (after_digit, had_digit) = (!ends).carrying_add(digits, had_digit);
-            let others = is_text & !(digits | points | ends | bytes.simd_eq(b'"').to_bitmask());
-            // A cell as long as a stride might be too large for a float.
-            faults |= others | after_point & points | ends & !after_digit | u64::from(ends == 0);
-            cells += ends.count_ones() as usize;
-            if rest < STRIDE {
-                break;
-            }
-            rest -= STRIDE;
-        }
-        // A comma within quotes makes one cell too many.
-        faults == 0 && cells == columns.len()
     }
 }
 
@@ -305,41 +304,4 @@ pub fn agree<S: Simd>(simd: S, mut a: &[u8], mut b: &[u8], mut length: usize) ->
 pub fn find_near<S: Simd>(simd: S, text: &[u8], byte: u8) -> Option<usize> {
     let found = u8x64::from_slice(simd, text.get(..STRIDE)?).simd_eq(byte).to_bitmask();
     (found != 0).then(|| found.trailing_zeros() as usize)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use fearless_simd::{Level, dispatch};
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
-
-    fn is_decimal(cell: &str) -> bool {
-        let (whole, fraction) = cell.trim_matches('"').split_once('.').unwrap_or((cell, ""));
-        let digits = format!("{}{fraction}", whole.trim_matches('"'));
-        !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
-    }
-
-    proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 2000, ..Config::default() })]
-
-        #[test]
-        fn decimals_are_told_as_cell_by_cell(
-            cells in prop::collection::vec(
-                prop_oneof![30 => "[0-9]{1,20}(\\.[0-9]{0,12})?", 3 => "\"[0-9.,]{0,4}\"", 2 => "[0-9.e -]{0,5}"],
-                1..24,
-            ),
-            first in 0..3usize,
-        ) {
-            let line = format!("a,b,{}", cells.join(","));
-            let text = format!("{line}\n\n{}", "1".repeat(STRIDE));
-            let columns = (2 + first).min(1 + cells.len())..2 + cells.len();
-            let mut split = SplitLines::default();
-            let found = dispatch!(Level::new(), simd => {
-                split.split(simd, text.as_bytes(), 0..line.len() + 1, b',', 1);
-                split.row(text.as_bytes(), &split.lines[0]).has_decimals_in(simd, &columns)
-            });
-            prop_assert_eq!(found, cells[columns.start - 2..].iter().all(|cell| is_decimal(cell)));
-        }
-    }
 }

@@ -3,6 +3,7 @@
 use super::batch::{BatchRows, DispatchBatch, UnreadValues};
 use super::csv_file::{CsvFile, find_header};
 use super::csv_parts;
+use super::decimal_cells::are_decimals;
 use super::header::{self, Header};
 use super::passes::{self, Requests};
 use super::source::{Source, SourceParts, stem};
@@ -127,7 +128,7 @@ impl Wide {
         if key.0 > 1 {
             list = across_xccs(&list, key.0);
         }
-        let added = tables.columns(Columns { list, ..self.all.clone() })?;
+        let added = tables.columns(Columns { list, table: self.all.table.clone(), ..self.all })?;
         self.variants.insert(key, added);
         Ok(added)
     }
@@ -233,20 +234,20 @@ impl Wide {
     fn fill_batch<S: Simd>(&mut self, simd: S) {
         let Self { table, header, stretches, batch, .. } = self;
         let (text, split, lines) = table.cells.simple_rows();
-        let Some(mut expected) = lines.first().map(|first| first.start) else { return };
-        let step = split.grid(lines).step;
-        for places in lines.iter().take(batch.most_len()) {
-            let row = split.row(text, places);
-            if row.len() != table.names.len() || places.start != expected {
-                return;
+        let mut rows = split.even_rows(text, &lines[..lines.len().min(batch.most_len())]);
+        if rows.width() != table.names.len() {
+            return;
+        }
+        // A stretch is about as long in each row, so this order makes its branches foreseeable.
+        for stretch in &*stretches {
+            let mut sound = 0;
+            while sound < rows.len && are_decimals(simd, rows.row(sound), stretch) {
+                sound += 1;
             }
-            expected += step;
-            for stretch in &*stretches {
-                if !row.has_decimals_in(simd, stretch) {
-                    return;
-                }
-            }
-            let Some(description) = header.cache.find(simd, row) else { return };
+            rows.len = sound;
+        }
+        for at in 0..rows.len {
+            let Some(description) = header.cache.find(simd, rows.row(at)) else { return };
             batch.descriptions.push(description as u32);
         }
     }

@@ -42,7 +42,10 @@ impl ChannelCheck {
     pub fn add_batch(&mut self, batch: &mut DispatchBatch<'_>, places: &[u32]) {
         for (column, sum) in self.pairs.iter_mut().flatten() {
             let sums = batch.real_sums(column.values.iter().map(|&(_, at)| at));
-            sum.extend(places.iter().map(|&place| sums[place as usize]));
+            match places.len() == sums.len() {
+                true => sum.add_all(sums),
+                false => sum.extend(places.iter().map(|&place| sums[place as usize])),
+            }
         }
     }
 
