@@ -4,6 +4,8 @@ use crate::{small_count, vectorize::vectorize};
 use alloc::{boxed::Box, vec::Vec};
 
 /// Fewer terms than this are added one by one.
+const SEVERAL_TERMS: usize = 4;
+/// For fewer than this, it does not pay to choose the widest vectors.
 const MANY_TERMS: usize = 24;
 
 /// This many counts below 2^52 cannot overflow 64 bits.
@@ -94,9 +96,10 @@ impl ExactSum {
     /// Adds every term. It is the same as adding each, and faster.
     #[inline]
     pub fn add_all(&mut self, terms: &[f64]) {
-        match terms.len() < MANY_TERMS {
-            true => terms.iter().for_each(|&term| self.add(term)),
-            false => self.add_many(terms),
+        match terms.len() {
+            MANY_TERMS.. => self.add_many(terms),
+            SEVERAL_TERMS.. if let Some(parts) = sum_counts(terms) => self.extend(parts),
+            _ => self.extend(terms.iter().copied()),
         }
     }
 
@@ -221,7 +224,7 @@ mod tests {
             |bits| if bits % 50 == 0 { f64::INFINITY } else { 1.0 },
         ];
         for (kind, term) in kinds.into_iter().enumerate() {
-            for len in [0, 1, 23, 24, 101, 1024, 20_001] {
+            for len in [0, 1, 4, 23, 24, 101, 1024, 20_001] {
                 let terms: Vec<f64> =
                     (1..=len).map(|at: u64| term(at.wrapping_mul(0x9e37_79b9_7f4a_7c15))).collect();
                 let mut all = ExactSum::ZERO;
