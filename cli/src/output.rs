@@ -74,7 +74,7 @@ pub fn prepare(paths: &[impl AsRef<Path>], force: bool) -> Result<()> {
 }
 
 fn buffered<T>(sink: impl Write, write: impl FnOnce(Sink) -> Result<T>) -> Result<T> {
-    let mut sink = io::BufWriter::new(sink);
+    let mut sink = io::BufWriter::with_capacity(64 << 10, sink);
     let result = write(&mut sink)?;
     sink.flush().context("cannot write the results")?;
     Ok(result)

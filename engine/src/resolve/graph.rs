@@ -7,7 +7,8 @@ use crate::expr::Reduction;
 use crate::program::{Binary, FoldKind, choose};
 use crate::{Counter, Dim, Shape, limits};
 use alloc::{boxed::Box, sync::Arc, vec, vec::Vec};
-use hashbrown::{HashMap, HashSet};
+use core::hash::BuildHasher;
+use hashbrown::{DefaultHashBuilder, HashMap, HashSet, HashTable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(u32);
@@ -66,6 +67,13 @@ struct Node {
     timing: Timing,
 }
 
+impl Node {
+    /// No two nodes have the same.
+    fn key(&self) -> (Op, ShapeId) {
+        (self.op, self.shape)
+    }
+}
+
 /// When a value of a panel formula is known.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Timing {
@@ -78,7 +86,9 @@ pub struct Timing {
 #[derive(Debug)]
 pub struct Graph {
     nodes: Vec<Node>,
-    node_ids: HashMap<(Op, ShapeId), NodeId>,
+    /// Finds a node by its operation and shape, without a second copy of those.
+    node_ids: HashTable<NodeId>,
+    hasher: DefaultHashBuilder,
     shapes: Vec<Arc<Shape>>,
     shape_ids: HashMap<Shape, ShapeId>,
     pub counters: Vec<Counter>,
@@ -90,7 +100,8 @@ impl Graph {
     pub fn new() -> Self {
         Self {
             nodes: Vec::new(),
-            node_ids: HashMap::new(),
+            node_ids: HashTable::new(),
+            hasher: DefaultHashBuilder::default(),
             shapes: vec![Arc::default()],
             shape_ids: [(Shape::default(), SCALAR)].into_iter().collect(),
             counters: Vec::new(),
@@ -350,7 +361,10 @@ impl Graph {
     }
 
     fn intern(&mut self, op: Op, shape: ShapeId) -> Built {
-        if let Some(&id) = self.node_ids.get(&(op, shape)) {
+        let hash = self.hasher.hash_one((op, shape));
+        if let Some(&id) =
+            self.node_ids.find(hash, |id| self.nodes[id.index()].key() == (op, shape))
+        {
             return Ok(id);
         }
         if self.nodes.len() == limits::OPERATIONS {
@@ -370,7 +384,8 @@ impl Graph {
             timing.is_of_each_dispatch |= operand.timing.is_of_each_dispatch;
         }
         self.nodes.push(Node { op, shape, is_count, depth, populated: id, timing });
-        self.node_ids.insert((op, shape), id);
+        self.node_ids
+            .insert_unique(hash, id, |id| self.hasher.hash_one(self.nodes[id.index()].key()));
         Ok(id)
     }
 }

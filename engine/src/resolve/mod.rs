@@ -231,8 +231,14 @@ impl<'a> Resolver<'a> {
 
     /// Whether `metric` is computed from the named parameter.
     pub fn uses_parameter(&self, metric: &Metric, name: &str) -> Result<bool, MetricError> {
-        let wanted = self.parameters.get(name).copied();
-        Ok(self.parameters_of([self.own(metric)?.node]).any(|index| Some(index) == wanted))
+        Ok(self.used_parameters(metric)?.contains(&name))
+    }
+
+    /// The names of all the parameters that `metric` is computed from, in no order.
+    pub fn used_parameters(&self, metric: &Metric) -> Result<Vec<&str>, MetricError> {
+        let names =
+            self.parameters_of([self.own(metric)?.node]).map(|at| &*self.parameter_names[at]);
+        Ok(names.filter(|name| !name.is_empty()).collect())
     }
 
     pub(crate) fn parameters_of(

@@ -63,9 +63,7 @@ impl Resolver<'_> {
         let mut unvisited = Vec::with_capacity(16);
         unvisited.push(&mut expr);
         while let Some(expr) = unvisited.pop() {
-            if let Some(parameter) = self.parameter_for(expr, syntax, prefix) {
-                expr.kind = ExprKind::Name(parameter);
-            }
+            self.name_parameter(expr, syntax, prefix);
             if let ExprKind::Name(name) | ExprKind::Accumulate(name, _) = &expr.kind
                 && !self.resolved.contains_key(name)
             {
@@ -77,21 +75,25 @@ impl Resolver<'_> {
         Ok(Waiting { name: name.map(String::from), text, syntax, expr, references })
     }
 
-    /// The parameter that `expr` stands for, if it is a panel's column or a declared `X[i]`.
-    fn parameter_for(&mut self, expr: &Expr, syntax: Syntax, prefix: &str) -> Option<String> {
-        let name = match &expr.kind {
-            ExprKind::Name(name) if syntax == Syntax::Panel => [prefix, name].concat(),
-            ExprKind::Instance(operand, index) => match &operand.kind {
-                ExprKind::Name(name) => [prefix, name, "[", &index.to_string(), "]"].concat(),
-                _ => return None,
-            },
-            _ => return None,
-        };
-        if syntax == Syntax::Panel && !name[prefix.len()..].starts_with('$') {
-            self.declare_parameter(&name);
-            return Some(name);
+    /// Turns `expr` into the name of a parameter, if it is a panel's column or a declared `X[i]`.
+    fn name_parameter(&mut self, expr: &mut Expr, syntax: Syntax, prefix: &str) {
+        let is_column = |name: &str| syntax == Syntax::Panel && !name.starts_with('$');
+        match &mut expr.kind {
+            ExprKind::Name(name) if is_column(name) => {
+                name.insert_str(0, prefix);
+                self.declare_parameter(name);
+            }
+            ExprKind::Instance(operand, index) if let ExprKind::Name(counter) = &operand.kind => {
+                let name = [prefix, counter, "[", &index.to_string(), "]"].concat();
+                if is_column(counter) {
+                    self.declare_parameter(&name);
+                }
+                if self.parameters.contains_key(&name) {
+                    expr.kind = ExprKind::Name(name);
+                }
+            }
+            _ => {}
         }
-        self.parameters.contains_key(&name).then_some(name)
     }
 
     fn resolve_from<'t>(
@@ -117,14 +119,14 @@ impl Resolver<'_> {
             if let Some(error) = self.broken.get(&name) {
                 return Err(error.clone());
             }
-            if !started.insert(name.clone()) {
+            let parameter = self.parameters.get(name.as_str()).copied();
+            if parameter.is_none() && !started.insert(name.clone()) {
                 let open = users.iter().chain([&current]).filter_map(|user| user.name.clone());
                 let mut path: Vec<_> = open.skip_while(|open| *open != name).collect();
                 path.push(name);
                 return Err(current.error(Fault::Cycle(path), span));
             }
-            let parameter = self.parameters.get(name.as_str()).copied();
-            let definition = self.catalog.get(&name);
+            let definition = parameter.map_or_else(|| self.catalog.get(&name), |_| None);
             let leaf = match (parameter, definition.as_deref().map(|found| &found.formula)) {
                 (Some(index), _) => self.graph.parameter(index).map(Term::from),
                 (None, Some(Formula::Derived { expression, syntax })) => {

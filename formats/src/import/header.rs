@@ -104,7 +104,8 @@ impl Describing {
 /// Where a table has each fact about a dispatch.
 #[derive(Clone)]
 pub struct Header {
-    keys: Vec<String>,
+    /// The key of each column that might describe a dispatch, and its position.
+    keys: Vec<(String, usize)>,
     pub id: Option<usize>,
     correlation: Option<usize>,
     pub times: Option<[usize; 2]>,
@@ -115,8 +116,8 @@ pub struct Header {
     rows_cut: u64,
 }
 
-fn position(keys: &[String], names: &[&str]) -> Option<usize> {
-    names.iter().find_map(|name| keys.iter().position(|key| key == name))
+fn position(keys: &[(String, usize)], names: &[&str]) -> Option<usize> {
+    names.iter().find_map(|name| keys.iter().find(|(key, _)| key == name)).map(|&(_, at)| at)
 }
 
 impl Header {
@@ -127,7 +128,11 @@ impl Header {
     }
 
     fn new(table: &CsvFile) -> Result<Self> {
-        let keys: Vec<_> = table.names.iter().map(|name| key(name.as_bytes())).collect();
+        // A table may have thousands of columns like `TCC_HIT[3]`.
+        let is_numbered =
+            |name: &str| name.trim_end_matches(']').ends_with(|last: char| last.is_ascii_digit());
+        let named = table.names.iter().zip(0..).filter(|(name, _)| !is_numbered(name));
+        let keys: Vec<_> = named.map(|(name, at)| (key(name.as_bytes()), at)).collect();
         let find = |names| position(&keys, names);
         let describing = Describing {
             kernel: find(KERNEL)

@@ -1,5 +1,15 @@
 //! Names as tools and spreadsheets respell them.
 
+use std::borrow::Cow;
+
+/// `name` in capitals, as nearly every counter's is already.
+pub fn capitals(name: &str) -> Cow<'_, str> {
+    match name.bytes().any(|byte| byte.is_ascii_lowercase()) {
+        true => name.to_ascii_uppercase().into(),
+        false => name.into(),
+    }
+}
+
 /// A column's name without its case and punctuation.
 pub fn key(name: &[u8]) -> String {
     let mut key = String::with_capacity(name.len());

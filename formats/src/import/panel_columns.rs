@@ -1,10 +1,11 @@
 //! A profile as rocprof-compute's formulas see it: a number for each dispatch and column name.
 
 use super::columns::ACCUMULATOR;
-use super::names::key;
+use super::names::{capitals, key};
 use super::rank_files::JOINED_TABLE;
 use super::{JoinedDispatch, Row, header};
 use hashbrown::HashMap;
+use std::borrow::Cow;
 
 /// Past this, an `f64` cannot hold every nanosecond.
 const EXACT_BELOW: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -75,7 +76,7 @@ impl Places {
             .map(|columns| {
                 let positions: Vec<_> = columns.positions().collect();
                 let first_wins = positions.into_iter().rev();
-                first_wins.map(|(at, c)| (c.name.to_ascii_uppercase(), at..at + c.width)).collect()
+                first_wins.map(|(at, c)| (capitals(&c.name), at..at + c.width)).collect()
             })
             .collect();
         let single = vec![Vec::new(); columns.len()];
@@ -84,14 +85,16 @@ impl Places {
             let level = level.as_deref().filter(|&level| level != JOINED_TABLE);
             let is_level = |table: &str| level.is_some_and(|l| l.eq_ignore_ascii_case(table));
             let file = columns.iter().position(|c| c.table.as_deref().is_some_and(is_level));
-            let (name, rows) = match (level, file) {
-                (Some(_), Some(file)) => (name.clone(), file..file + 1),
+            let (name, rows): (Cow<'_, str>, _) = match (level, file) {
+                (Some(_), Some(file)) => (name.into(), file..file + 1),
                 (Some(_), None) if !is_long => continue,
-                (Some(level), None) if name == ACCUMULATOR => (format!("{level}_ACCUM"), 0..main),
-                _ => (name.clone(), 0..main),
+                (Some(level), None) if name == ACCUMULATOR => {
+                    (format!("{level}_ACCUM").into(), 0..main)
+                }
+                _ => (name.into(), 0..main),
             };
-            let capitals = name.to_ascii_uppercase();
-            match rows.into_iter().find_map(|at| Some((at, by_name[at].get(&capitals)?))) {
+            let key = capitals(&name);
+            match rows.into_iter().find_map(|at| Some((at, by_name[at].get(&*key)?))) {
                 Some((at, values)) if values.len() == 1 => {
                     places.single[at].push((slot, values.start))
                 }

@@ -2,11 +2,12 @@
 
 use super::columns::ACCUMULATOR;
 use super::csv_file::Text;
-use super::names::key;
+use super::names::{capitals, key};
 use super::source::file_name;
 use super::{Cause, Column, Result, header};
 use crate::request;
 use hashbrown::{HashMap, HashSet};
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::PathBuf;
 
@@ -30,8 +31,8 @@ pub fn counter_columns(names: &[String]) -> Vec<(usize, Column)> {
 }
 
 /// A name in capitals, without its index: rocprofv2 turns 16 channels into those of every XCC.
-fn request_key(name: &str) -> String {
-    name.split_inclusive('[').next().unwrap_or(name).to_ascii_uppercase()
+fn request_key(name: &str) -> Cow<'_, str> {
+    capitals(name.split_inclusive('[').next().unwrap_or(name))
 }
 
 /// The passes that ask for each counter, by its [`request_key`].
@@ -40,7 +41,7 @@ pub struct Requests(HashMap<String, Vec<usize>>);
 impl Requests {
     /// Reads the files of rocprof-compute's `perfmon` folder.
     pub fn read(files: &[PathBuf]) -> Result<Self> {
-        let mut passes = HashMap::<_, Vec<_>>::new();
+        let mut passes = HashMap::<String, Vec<_>>::new();
         // An empty one asks for nothing.
         let has_text = |path: &PathBuf| !path.metadata().is_ok_and(|it| it.len() == 0);
         for (pass, path) in files.iter().enumerate().filter(|(_, path)| has_text(path)) {
@@ -53,7 +54,7 @@ impl Requests {
             let jobs = is_yaml.then(|| request::parse(&text).ok()).flatten().unwrap_or_default();
             let of_jobs = jobs.iter().flat_map(|job| &job.metrics).map(String::as_str);
             for name in lists.flat_map(str::split_whitespace).chain(of_jobs) {
-                let asking = passes.entry(request_key(name)).or_default();
+                let asking = passes.entry_ref(&*request_key(name)).or_default();
                 asking.extend((asking.last() != Some(&pass)).then_some(pass));
             }
         }
@@ -64,7 +65,7 @@ impl Requests {
     /// passes asked for goes with a neighbour; one that none did keeps a pass apart from these.
     pub fn assign(&self, columns: &mut [Column]) -> bool {
         let asked: Vec<&[usize]> = (columns.iter())
-            .map(|column| self.0.get(&request_key(&column.name)).map_or(&[][..], |p| p))
+            .map(|column| self.0.get(&*request_key(&column.name)).map_or(&[][..], |p| p))
             .collect();
         let unused = asked.iter().copied().flatten().max().map_or(0, |last| last + 1);
         let groups: Vec<_> = columns.iter().map(|column| column.pass).collect();
@@ -87,7 +88,7 @@ impl Requests {
 /// Says what each accumulator column sums: the level counter before it, or its pass's only one.
 pub fn name_accumulators(columns: &mut [Column]) {
     let is_level = |column: &&Column| {
-        let name = column.name.to_ascii_uppercase();
+        let name = capitals(&column.name);
         name.starts_with("SQ_") && name.contains("LEVEL") && column.accumulates.is_none()
     };
     for at in 0..columns.len() {

@@ -111,9 +111,11 @@ impl Column {
 
     #[inline]
     fn position_of(&mut self, text: &str) -> u64 {
+        // An empty string points at no memory, which makes glibc's AVX-512 comparison very slow.
+        let is_same = |known: &String| known.is_empty() && text.is_empty() || known == text;
         // Most rows repeat most texts of the row before.
         if let Some(&last) = self.values.last()
-            && self.texts.get(last as usize).is_some_and(|known| known == text)
+            && self.texts.get(last as usize).is_some_and(is_same)
         {
             return last;
         }

@@ -69,7 +69,8 @@ impl Needs {
         })?;
         let needed = resolver.needed_parameters(&metric).map_err(MissingReason::Faulty)?;
         let needs = |name: &str| needed.iter().any(|needed| *needed == name);
-        let uses = |name: &str| resolver.uses_parameter(&metric, name).unwrap_or(false);
+        let used = resolver.used_parameters(&metric).map_err(MissingReason::Faulty)?;
+        let uses = |name: &str| used.contains(&name);
         let names = opaque.iter().map(|column| &column.name);
         let mut opaque: Vec<_> = names.filter(|name| uses(name)).cloned().collect();
         opaque.sort_unstable();

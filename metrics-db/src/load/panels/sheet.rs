@@ -143,7 +143,9 @@ impl<'a> Sheet<'a> {
     pub fn new(rows: &'a [Row], variables: &'a Variables<'_>) -> Self {
         let &Variables { machine, per, ref catalog, ref device } = variables;
         let mut resolver = Resolver::new(catalog, device, Options::default());
-        let mut cells = Vec::new();
+        let headings = rows.iter().flat_map(|row| &row.formulas).map(|(heading, _)| heading);
+        let count = headings.map(|it| if it.is_some() { 1 } else { BOX_PLOT.len() }).sum();
+        let mut cells = Vec::with_capacity(count);
         for row in rows {
             let prefix = row.level.as_ref().map(|level| format!("{level}{LEVEL_END}"));
             for (heading, text) in &row.formulas {
