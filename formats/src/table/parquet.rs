@@ -38,7 +38,7 @@ impl<W: Write + Send> ParquetWriter<W> {
         for column in table.columns.iter().chain(&table.exact_counts()) {
             let too_many = || io::Error::other("the table has other columns than the file");
             let writer = group.next_column()?.ok_or_else(too_many)?;
-            let texts: Vec<_> = column.texts.iter().map(|text| ByteArray::from(&**text)).collect();
+            let texts: Vec<_> = column.texts.iter().map(|text| byte_array(text)).collect();
             match column.kind {
                 Kind::Text => {
                     write::<ByteArrayType>(writer, column, |at| texts[at as usize].clone())
@@ -56,6 +56,13 @@ impl<W: Write + Send> ParquetWriter<W> {
     pub fn finish(self) -> io::Result<W> {
         Ok(self.0.into_inner()?)
     }
+}
+
+/// Even an empty one points at memory. Else glibc's AVX-512 comparison is very slow.
+fn byte_array(text: &str) -> ByteArray {
+    let mut bytes = Vec::with_capacity(text.len().max(1));
+    bytes.extend_from_slice(text.as_bytes());
+    bytes.into()
 }
 
 fn write<D: DataType>(
