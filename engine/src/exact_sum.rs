@@ -1,6 +1,7 @@
 //! A sum of floats that does not depend on the order or the grouping of its terms.
 
-use crate::{small_count, vectorize::vectorize};
+use crate::small_count;
+use crate::vectorize::{detected, vectorize};
 use alloc::{boxed::Box, vec::Vec};
 
 /// Fewer terms than this are added one by one.
@@ -105,7 +106,7 @@ impl ExactSum {
 
     fn add_many(&mut self, terms: &[f64]) {
         vectorize(
-            pulp::Arch::new(),
+            detected(),
             #[inline(always)]
             || {
                 for terms in terms.chunks(COUNTS_AT_ONCE) {

@@ -3,7 +3,8 @@
 //! Such a count, set into the mantissa of 2^52, gives 2^52 plus the count. That converts whole
 //! vectors on processors that have no instruction for it.
 
-use crate::{SLOT_BYTES, vectorize::vectorize};
+use crate::SLOT_BYTES;
+use crate::vectorize::{detected, vectorize};
 
 pub(crate) const BIAS: f64 = (1u64 << 52) as f64;
 
@@ -38,7 +39,7 @@ pub fn from_real(real: f64) -> (u64, u64) {
 pub fn from_reals(slots: &mut [[u8; SLOT_BYTES]]) -> bool {
     let mut are_counts = false;
     vectorize(
-        pulp::Arch::new(),
+        detected(),
         #[inline(always)]
         || {
             let mut flaws = 0;

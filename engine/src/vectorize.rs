@@ -1,5 +1,15 @@
 //! Runs plain loops with the vectors that the processor has.
 
+/// The widest vectors that can be used here.
+#[inline]
+pub fn detected() -> pulp::Arch {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if let Some(narrower) = x86::without_avx512() {
+        return narrower;
+    }
+    pulp::Arch::new()
+}
+
 /// `work` must be marked `#[inline(always)]`, as must all that it calls in its loops.
 ///
 /// pulp takes closures too, but calls them through a function that is compiled without vectors.
@@ -14,7 +24,7 @@ pub fn vectorize(processor: pulp::Arch, work: impl FnMut()) {
 pub fn with_short_vectors(processor: pulp::Arch, work: impl pulp::WithSimd<Output = ()>) {
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
     if let pulp::Arch::V4(avx512) = processor {
-        return pulp::Simd::vectorize(avx512, WithOther(work, *avx512));
+        return pulp::Simd::vectorize(avx512, x86::WithAvx2(work, *avx512));
     }
     processor.dispatch(work);
 }
@@ -30,16 +40,31 @@ impl<F: FnMut()> pulp::WithSimd for Work<F> {
     }
 }
 
-/// Work that takes these vectors, whichever it is compiled for.
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-struct WithOther<W>(W, pulp::x86::V3);
+mod x86 {
+    use pulp::{Arch, Simd, WithSimd, x86::V3};
 
-#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-impl<W: pulp::WithSimd> pulp::WithSimd for WithOther<W> {
-    type Output = W::Output;
+    // Without `std`, pulp asks only the processor. These also ask whether the operating system has
+    // turned the vectors on.
+    cpufeatures::new!(avx2, "avx2");
+    cpufeatures::new!(avx512, "avx512f");
 
-    #[inline(always)]
-    fn with_simd<S: pulp::Simd>(self, _: S) -> W::Output {
-        self.0.with_simd(self.1)
+    /// What is left, if AVX-512 cannot be used.
+    #[inline]
+    pub fn without_avx512() -> Option<Arch> {
+        let narrower = || V3::try_new().filter(|_| avx2::get()).map_or(Arch::Scalar, Arch::V3);
+        (!avx512::get()).then(narrower)
+    }
+
+    /// Work that takes the vectors of AVX2, whichever it is compiled for.
+    pub struct WithAvx2<W>(pub W, pub V3);
+
+    impl<W: WithSimd> WithSimd for WithAvx2<W> {
+        type Output = W::Output;
+
+        #[inline(always)]
+        fn with_simd<S: Simd>(self, _: S) -> W::Output {
+            self.0.with_simd(self.1)
+        }
     }
 }

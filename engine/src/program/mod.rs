@@ -21,7 +21,7 @@ pub(crate) use lower::lower;
 pub use pool::Pool;
 pub use values::{Batch, Number, Output, Scratch, Value, Values};
 
-use crate::vectorize::vectorize;
+use crate::vectorize::{detected, vectorize};
 use alloc::{sync::Arc, vec::Vec};
 use read::{CountCopy, CountFold};
 use step::Step;
@@ -113,7 +113,7 @@ impl Program {
             buffer_bytes,
             read_at_once: read::READ_BYTES.div_ceil(buffer_bytes.max(1)),
             processor: match instructions {
-                Instructions::Detected => pulp::Arch::new(),
+                Instructions::Detected => detected(),
                 Instructions::Portable => pulp::Arch::Scalar,
             },
             constants: Arc::default(),
