@@ -32,10 +32,18 @@ impl Drop for Temporary {
 /// Removes every unfinished output. A program calls it just before it dies of a signal.
 pub fn remove_unfinished() {
     for path in temporaries().drain(..) {
-        // A thread may still be adding files to a folder.
-        let remove = || fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
-        let _ = (0..8).find(|_| remove().is_ok() || !path.exists());
+        if fs::remove_file(&path).is_err() {
+            remove_folder(&path);
+        }
     }
+}
+
+/// Removes a temporary folder, though other threads or processes may still be adding to it.
+pub(crate) fn remove_folder(folder: &Path) {
+    // Under another name, they cannot find it. Only a call that has already begun may still succeed.
+    let moved = folder.with_added_extension("removed");
+    let folder = if fs::rename(folder, &moved).is_ok() { &moved } else { folder };
+    let _ = (0..8).find(|_| fs::remove_dir_all(folder).is_ok() || !folder.exists());
 }
 
 /// Fails if `path` is a profile, which can be had again only by running its program.

@@ -49,7 +49,19 @@ pub struct Conversion {
     output: PathBuf,
     folder: PathBuf,
     diagnostics: Vec<Diagnostic>,
-    _staging: (tempfile::TempDir, output::Temporary),
+    _staging: Staging,
+}
+
+/// The temporary folder around one that is being written.
+struct Staging {
+    path: PathBuf,
+    _removed_on_interrupt: output::Temporary,
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        output::remove_folder(&self.path);
+    }
 }
 
 impl Conversion {
@@ -57,16 +69,11 @@ impl Conversion {
         if output.exists() && !fs::read_dir(output).is_ok_and(|mut list| list.next().is_none()) {
             return Err(Error::FolderInUse(output.into()));
         }
-        let staging = tempfile::tempdir_in(beside(output))?;
-        let removed_on_interrupt = output::Temporary::new(staging.path());
-        let folder = staging.path().join("ranks");
+        let path = tempfile::tempdir_in(beside(output))?.keep();
+        let staging = Staging { _removed_on_interrupt: output::Temporary::new(&path), path };
+        let folder = staging.path.join("ranks");
         fs::create_dir(&folder)?;
-        Ok(Self {
-            output: output.into(),
-            folder,
-            diagnostics,
-            _staging: (staging, removed_on_interrupt),
-        })
+        Ok(Self { output: output.into(), folder, diagnostics, _staging: staging })
     }
 
     /// Where the ranks are written until then.
@@ -125,4 +132,27 @@ pub(super) fn write_folder(
         Ok(())
     })?;
     conversion.commit(has_dispatches, all)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn giving_up_leaves_nothing_though_a_worker_is_still_writing() {
+        let parent = tempfile::tempdir().unwrap();
+        for _ in 0..20 {
+            let conversion = Conversion::new(&parent.path().join("out"), Vec::new()).unwrap();
+            let folder = conversion.folder().to_owned();
+            let add = |rank: &u32| fs::create_dir(folder.join(rank.to_string())).is_ok();
+            std::thread::scope(|scope| {
+                scope.spawn(|| (0..10_000).take_while(add).count());
+                while !folder.join("50").exists() {
+                    std::thread::yield_now();
+                }
+                drop(conversion);
+            });
+            assert_eq!(fs::read_dir(parent.path()).unwrap().count(), 0);
+        }
+    }
 }
