@@ -211,8 +211,9 @@ impl Lowering<'_> {
 
     /// The same, where each number may also stand for a row of results that fills a vector.
     fn in_rows(&mut self, node: NodeId, shape: &Shape) -> Stretch {
-        let times = shape.size() / self.graph.shape(node).size();
-        if times >= LANES && self.view(node).positions(shape).is_sorted() {
+        let size = self.graph.shape(node).size();
+        let has_long_rows = size > 1 && shape.size() / size >= LANES;
+        if has_long_rows && self.view(node).positions(shape).is_sorted() {
             return self.place_of(node);
         }
         self.operand(node, shape)

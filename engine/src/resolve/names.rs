@@ -126,7 +126,7 @@ impl Resolver<'_> {
                 path.push(name);
                 return Err(current.error(Fault::Cycle(path), span));
             }
-            let definition = parameter.map_or_else(|| self.catalog.get(&name), |_| None);
+            let definition = if parameter.is_some() { None } else { self.catalog.get(&name) };
             let leaf = match (parameter, definition.as_deref().map(|found| &found.formula)) {
                 (Some(index), _) => self.graph.parameter(index).map(Term::from),
                 (None, Some(Formula::Derived { expression, syntax })) => {

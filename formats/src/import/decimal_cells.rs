@@ -52,6 +52,7 @@ impl Seen {
 }
 
 /// Sets the end of each cell that has one of `bits`, and in each cell those bits but the first.
+/// `carrying_add` does the same, but its carry is a `bool`, which is slower here.
 #[inline(always)]
 fn carry_to_end(bits: u64, ends: u64, carry: &mut u64) -> u64 {
     let sum = u128::from(!ends) + u128::from(bits) + u128::from(*carry);
