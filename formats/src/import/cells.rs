@@ -282,15 +282,18 @@ impl Cells {
         if self.bytes[start] == b'"' && self.is_simple { start + 1..end - 1 } else { start..end }
     }
 
-    /// The text from each cell on, and the cell's length with any quotes.
+    /// The text, and where in it the cells of these columns are written, with any quotes.
     #[inline(always)]
-    pub fn each_written_onward(
-        &self,
-        columns: Range<usize>,
-    ) -> impl Iterator<Item = (&[u8], usize)> {
-        let starts = self.split.starts[self.first + columns.start..=self.first + columns.end]
-            .array_windows();
-        starts.map(|&[start, next]| (&self.bytes[start as usize..], (next - start - 1) as usize))
+    pub fn written<'a>(
+        &'a self,
+        columns: &'a [usize],
+    ) -> (&'a [u8], impl ExactSizeIterator<Item = Range<usize>>) {
+        let starts = &self.split.starts[self.first..];
+        let place = |&column: &usize| {
+            let (next, start) = (starts[column + 1], starts[column]);
+            start as usize..next as usize - 1
+        };
+        (&self.bytes, columns.iter().map(place))
     }
 
     /// The text from a cell's content on, and the length of that content.

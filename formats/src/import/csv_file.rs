@@ -9,9 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::ops::Range;
 use std::path::{Path, PathBuf};
-use wavetally_engine::Number;
 
 /// How far into a file its header is looked for.
 const HEAD_BYTES: u64 = 256 << 10;
@@ -224,23 +222,6 @@ impl CsvFile {
     pub fn plain(&self, column: usize) -> Option<u64> {
         let (text, length) = self.cells.onward(column);
         number::plain_count(text, length, self.point_is_decimal())
-    }
-
-    /// Appends the cells in `columns` for as long as they are plain counts, and gives the columns left.
-    #[inline(always)]
-    pub fn append_plain(&self, columns: Range<usize>, counts: &mut Vec<u64>) -> Range<usize> {
-        let (first, point_is_decimal) = (counts.len(), self.point_is_decimal());
-        counts.resize(first + columns.len(), 0);
-        let cells = self.cells.each_written_onward(columns.clone());
-        for (at, (count, (text, length))) in counts[first..].iter_mut().zip(cells).enumerate() {
-            let Some(Number::Count(whole)) = number::short_decimal(text, length, point_is_decimal)
-            else {
-                counts.truncate(first + at);
-                return columns.start + at..columns.end;
-            };
-            *count = whole;
-        }
-        columns.end..columns.end
     }
 
     #[inline(always)]

@@ -1,4 +1,4 @@
-//! Reads a whole column of plain numbers, eight at a time.
+//! Reads a whole column or row of plain numbers, eight at a time.
 //!
 //! A tool writes all of a column in one way: with or without quotes, and with so many places after
 //! the point. The cells that are written as the first one is are read in vectors, and any other by
@@ -18,7 +18,7 @@ const AT_ONCE: usize = 8;
 /// Stands for a cell that is written in another way.
 const NO_DIGITS: Digits = [u8::MAX; MOST_DIGITS];
 /// What those give. Sixteen digits are far less.
-const NO_VALUE: u64 = u64::MAX;
+pub const NO_VALUE: u64 = u64::MAX;
 
 /// How a cell is written.
 #[derive(Clone, Copy)]
@@ -54,6 +54,7 @@ impl DecimalColumn {
             self.copy_digits(simd, text, cells.clone(), style);
             let are_sound = add_up(simd, &self.wholes, &mut numbers.counts);
             let has_fractions = style.places > 0 && {
+                self.fraction_values.clear();
                 add_up(simd, &self.fractions, &mut self.fraction_values);
                 self.fraction_values.iter().fold(0, |all, fraction| all | fraction) != 0
             };
@@ -63,6 +64,30 @@ impl DecimalColumn {
         if !is_done {
             self.read_rest(text, cells, style, numbers);
         }
+    }
+
+    /// Appends the `cells` of a row to `counts`, and says whether each is digits alone or with `.0`.
+    /// Any other is appended as [`NO_VALUE`].
+    #[inline]
+    pub fn append_row(
+        &mut self,
+        (level, text): (Level, &[u8]),
+        cells: impl ExactSizeIterator<Item = Range<usize>>,
+        point_is_decimal: bool,
+        counts: &mut Vec<u64>,
+    ) -> bool {
+        let new_len = counts.len() + cells.len();
+        // pandas, and so rocprof-compute, writes some columns with one 0 after a point.
+        let digits = cells.map(|cell| {
+            let ends_in_zero = point_is_decimal & (text[..cell.end].last_chunk() == Some(b".0"));
+            cell.start..cell.end - 2 * usize::from(ends_in_zero)
+        });
+        let are_sound = dispatch!(level, simd => {
+            self.copy_digits(simd, text, digits, Style { quotes: 0, places: 0 });
+            add_up(simd, &self.wholes, counts)
+        });
+        counts.truncate(new_len);
+        are_sound
     }
 
     /// Fills `wholes`, and `fractions` if the style has them. Both get whole vectors.
@@ -127,8 +152,7 @@ impl DecimalColumn {
                 continue;
             }
             *count = match by_itself(text, written) {
-                Some(Number::Count(count)) => count,
-                Some(Number::Real(real)) => Numbers::note_real(reals, at, real),
+                Some(number) => Numbers::note(reals, at, number),
                 None => return counts.truncate(at),
             };
         }
@@ -168,11 +192,10 @@ fn digits_in<S: Simd>(simd: S, text: &[u8], digits: Range<usize>) -> Digits {
     ((window ^ b'0') & mask).into()
 }
 
-/// Overwrites `values` with those of `all`, and says whether none is [`NO_VALUE`].
+/// Appends the values of `all`, and says whether none is [`NO_VALUE`].
 #[inline(always)]
 fn add_up<S: Simd>(simd: S, all: &[Digits], values: &mut Vec<u64>) -> bool {
     let mut are_sound = true;
-    values.clear();
     for eight in all.as_chunks::<AT_ONCE>().0 {
         let (first, second) = eight.as_flattened().split_at(AT_ONCE / 2 * MOST_DIGITS);
         let (first, second) = (u8x64::from_slice(simd, first), u8x64::from_slice(simd, second));
@@ -221,22 +244,46 @@ mod tests {
         )
     }
 
+    /// The cells joined by commas, and the place of each.
+    fn written(cells: &[String]) -> (String, Vec<Range<usize>>) {
+        let (mut text, mut places) = (String::new(), Vec::new());
+        for cell in cells {
+            places.push(text.len()..text.len() + cell.len());
+            text += &format!("{cell},");
+        }
+        (text, places)
+    }
+
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 2000, ..Config::default() })]
 
         #[test]
         fn a_column_is_read_as_each_of_its_cells_is(cells in column()) {
-            let (mut text, mut places) = (String::new(), Vec::new());
-            for cell in &cells {
-                places.push(text.len()..text.len() + cell.len());
-                text += &format!("{cell},");
-            }
+            let (text, places) = written(&cells);
             let each = cells.iter().map(|cell| cell.trim_matches('"').as_bytes());
             let expected: Numbers = each.map_while(|it| number::plain(it, it.len(), true)).collect();
             for level in [Level::new(), Level::baseline()] {
                 let mut found = Numbers::default();
                 DecimalColumn::default().read((level, text.as_bytes()), places.iter().cloned(), &mut found);
                 prop_assert_eq!((&found.counts, &found.reals), (&expected.counts, &expected.reals));
+            }
+        }
+
+        #[test]
+        fn a_row_has_the_count_of_each_cell_that_is_digits(cells in column(), point_is_decimal: bool) {
+            let (text, places) = written(&cells);
+            let count = |(cell, place): (&String, &Range<usize>)| {
+                let digits = cell.strip_suffix(".0").filter(|_| point_is_decimal).unwrap_or(cell);
+                let fits = digits.len() <= MOST_DIGITS && place.start + digits.len() >= MOST_DIGITS;
+                digits.parse().ok().filter(|_| fits).unwrap_or(NO_VALUE)
+            };
+            let expected = Vec::from_iter(cells.iter().zip(&places).map(count));
+            for level in [Level::new(), Level::baseline()] {
+                let (mut found, text) = (vec![7], (level, text.as_bytes()));
+                let mut reader = DecimalColumn::default();
+                let are_sound = reader.append_row(text, places.iter().cloned(), point_is_decimal, &mut found);
+                prop_assert_eq!((found[0], &found[1..]), (7, &expected[..]));
+                prop_assert_eq!(are_sound, !expected.contains(&NO_VALUE));
             }
         }
     }

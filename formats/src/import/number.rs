@@ -54,7 +54,7 @@ pub fn plain_count(text: &[u8], length: usize, point_is_decimal: bool) -> Option
 
 /// Up to sixteen digits on each side of the point, if they can be made a float without rounding twice.
 #[inline(always)]
-pub fn short_decimal(text: &[u8], length: usize, point_is_decimal: bool) -> Option<Number> {
+fn short_decimal(text: &[u8], length: usize, point_is_decimal: bool) -> Option<Number> {
     // pandas, and so rocprof-compute, writes most counts with one 0 after a point.
     let ends_in_zero = point_is_decimal && text.get(..length)?.ends_with(b".0");
     if let Some(count) = digits_alone(text, length - 2 * usize::from(ends_in_zero)) {

@@ -64,16 +64,17 @@ impl Numbers {
     /// Adds a value. A float that is a whole number becomes a count.
     #[inline]
     pub fn push(&mut self, number: Number) {
-        let count = match number {
-            Number::Count(count) => count,
-            Number::Real(real) => Self::note_real(&mut self.reals, self.counts.len(), real),
-        };
+        let count = Self::note(&mut self.reals, self.counts.len(), number);
         self.counts.push(count);
     }
 
-    /// Lists `real` at its position unless it is a whole number, and gives it rounded to a count.
+    /// Lists `number` at its position unless it is a whole number, and gives it rounded to a count.
     #[inline]
-    pub(super) fn note_real(reals: &mut Vec<(usize, f64)>, position: usize, real: f64) -> u64 {
+    pub(super) fn note(reals: &mut Vec<(usize, f64)>, position: usize, number: Number) -> u64 {
+        let real = match number {
+            Number::Count(count) => return count,
+            Number::Real(real) => real,
+        };
         let floor = real as u64;
         if floor as f64 != real {
             reals.push((position, real));

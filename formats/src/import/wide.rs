@@ -4,6 +4,7 @@ use super::batch::{BatchRows, DispatchBatch, UnreadValues};
 use super::csv_file::{CsvFile, find_header};
 use super::csv_parts;
 use super::decimal_cells::are_decimals;
+use super::decimal_column::NO_VALUE;
 use super::header::{self, Header};
 use super::passes::{self, Requests};
 use super::source::{Source, SourceParts, stem};
@@ -103,17 +104,23 @@ impl Wide {
 
     /// Appends the row's counters, with NaN for a blank, and says whether there was one.
     #[inline]
-    fn append_row(&self, tables: &mut Tables, values: &mut Numbers) -> Result<bool> {
+    fn append_row(&mut self, tables: &mut Tables, values: &mut Numbers) -> Result<bool> {
+        let Self { table, cells, batch, .. } = self;
+        let Numbers { counts, reals } = values;
+        let first = counts.len();
+        let (text, written) = table.cells.written(cells);
+        let text = (table.cells.level, text);
+        if batch.reader.append_row(text, written, table.point_is_decimal(), counts) {
+            return Ok(false);
+        }
         let mut has_blank = false;
-        for stretch in &self.stretches {
-            let mut rest = stretch.clone();
-            loop {
-                rest = self.table.append_plain(rest, &mut values.counts);
-                let Some(at) = rest.next() else { break };
-                let value = header::counter_value(&self.table, at, tables)?;
-                has_blank |= value.is_none();
-                values.push(value.unwrap_or(Number::UNDEFINED));
+        for (at, &cell) in (first..).zip(&*cells) {
+            if counts[at] != NO_VALUE {
+                continue;
             }
+            let value = header::counter_value(table, cell, tables)?;
+            has_blank |= value.is_none();
+            counts[at] = Numbers::note(reals, at, value.unwrap_or(Number::UNDEFINED));
         }
         Ok(has_blank)
     }
