@@ -5,10 +5,11 @@ use crate::resolve::graph::NodeId;
 use crate::{EvaluateError, Fault, Layout, Metric, MetricError, Program, Resolver, Scratch, Value};
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::{sync::Arc, vec, vec::Vec};
+use core::cmp::Ordering;
 
-/// Dispatches are evaluated this many at a time. Panels have thousands of numbers, and each then
-/// takes one cache line.
-const BATCH: usize = 8;
+/// Dispatches are evaluated this many at a time. With more, the thousands of numbers of some panels
+/// would not stay in a core's cache.
+const BATCH: usize = 32;
 
 /// A statistic over dispatches. To the formulas that use it, it is one more parameter.
 #[derive(Clone, Copy, Debug)]
@@ -76,8 +77,9 @@ impl Resolver<'_> {
                 None => columns.push(index),
             }
         }
+        let inputs = Inputs::new(self.parameter_names.len(), &columns);
         let later = by_round.values().skip(1).flatten().map(|(_, pending)| pending.operand);
-        let kept = self.parameters_of(later).filter(|i| !self.pending.contains_key(i)).collect();
+        let kept = self.parameters_of(later).filter_map(|index| inputs.column_of(index)).collect();
         let rounds: Vec<_> =
             by_round.values().map(|all| self.round(all)).collect::<Result<_, _>>()?;
         Ok(Series {
@@ -85,7 +87,7 @@ impl Resolver<'_> {
             kept,
             kept_values: Vec::new(),
             dispatches: 0,
-            parameters: vec![[0.0; BATCH]; self.parameter_names.len()],
+            inputs,
             rounds,
             last,
             scratch: Scratch::default(),
@@ -102,7 +104,7 @@ impl Resolver<'_> {
         let metrics: Vec<_> =
             operands.keys().map(|&node| self.named(Arc::default(), node.into())).collect();
         let program = self.compile(&metrics, &Layout::default())?;
-        Ok(Round { program, tallies: operands.into_values().collect() })
+        Ok(Round { program, tallies: operands.into_values().collect(), values: Vec::new() })
     }
 
     /// The parameters that `roots` use, and those that the statistics among them use in turn.
@@ -124,12 +126,11 @@ impl Resolver<'_> {
 pub struct Series {
     /// The parameter that each column is.
     columns: Vec<usize>,
-    /// The parameters that later rounds need again, and their values in every dispatch.
+    /// The columns that later rounds need again, and their values in every dispatch.
     kept: Vec<usize>,
     kept_values: Vec<f64>,
     dispatches: usize,
-    /// The values of each parameter in a batch.
-    parameters: Vec<[f64; BATCH]>,
+    inputs: Inputs,
     rounds: Vec<Round>,
     last: Program,
     scratch: Scratch,
@@ -141,38 +142,94 @@ impl Series {
         if row.len() < self.columns.len() {
             return Err(EvaluateError::MissingParameter(row.len()));
         }
-        let at = self.dispatches % BATCH;
-        self.columns
-            .iter()
-            .zip(row)
-            .for_each(|(&index, &value)| self.parameters[index][at] = value);
-        self.kept_values.extend(self.kept.iter().map(|&index| self.parameters[index][at]));
-        self.dispatches += 1;
-        match self.rounds.first_mut() {
-            Some(first) if at + 1 == BATCH => first.add(&self.parameters, BATCH, &mut self.scratch),
-            _ => Ok(()),
+        self.push_many(1, |_, column| row[column])
+    }
+
+    /// Adds several dispatches, which is quicker. `value` gives the number of a dispatch in a column.
+    pub fn push_many(
+        &mut self,
+        dispatches: usize,
+        value: impl Fn(usize, usize) -> f64,
+    ) -> Result<(), EvaluateError> {
+        let mut first = 0;
+        while first < dispatches {
+            let at = self.dispatches % BATCH;
+            let len = (BATCH - at).min(dispatches - first);
+            for (column, batch) in self.inputs.columns.iter_mut().enumerate() {
+                for (dispatch, number) in (first..).zip(&mut batch[at..at + len]) {
+                    *number = value(dispatch, column);
+                }
+            }
+            for at in at..at + len {
+                let kept = self.kept.iter().map(|&column| self.inputs.columns[column][at]);
+                self.kept_values.extend(kept);
+            }
+            first += len;
+            self.dispatches += len;
+            if let Some(round) = self.rounds.first_mut().filter(|_| at + len == BATCH) {
+                round.add(&self.inputs, BATCH, &mut self.scratch)?;
+            }
         }
+        Ok(())
     }
 
     /// The value of each formula; NaN where it is undefined.
     pub fn finish(mut self) -> Result<Vec<f64>, EvaluateError> {
+        let (inputs, scratch) = (&mut self.inputs, &mut self.scratch);
         for (position, mut round) in self.rounds.into_iter().enumerate() {
             for dispatch in 0..if position == 0 { 0 } else { self.dispatches } {
                 let (row, at) = (&self.kept_values[dispatch * self.kept.len()..], dispatch % BATCH);
-                self.kept
-                    .iter()
-                    .zip(row)
-                    .for_each(|(&index, &value)| self.parameters[index][at] = value);
+                for (&column, &value) in self.kept.iter().zip(row) {
+                    inputs.columns[column][at] = value;
+                }
                 if at + 1 == BATCH {
-                    round.add(&self.parameters, BATCH, &mut self.scratch)?;
+                    round.add(inputs, BATCH, scratch)?;
                 }
             }
-            round.add(&self.parameters, self.dispatches % BATCH, &mut self.scratch)?;
-            round.tallies.into_iter().for_each(|tally| tally.conclude(&mut self.parameters));
+            round.add(inputs, self.dispatches % BATCH, scratch)?;
+            round.conclude(&mut inputs.parameters);
         }
-        let parameter = |index: usize| &self.parameters[index][..1];
-        let batch = self.last.evaluate_columns(1, |_| &[], parameter, &mut self.scratch)?;
+        let batch = self.last.evaluate_columns(1, |_| &[], |at| inputs.of(at, 1), scratch)?;
         Ok(batch.columns().flat_map(Value::to_f64s).collect())
+    }
+}
+
+/// What the programs of a series read.
+#[derive(Debug)]
+struct Inputs {
+    parameters: Vec<Input>,
+    /// The numbers of each column in a batch.
+    columns: Vec<[f64; BATCH]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Input {
+    /// Its position among the columns.
+    Column(usize),
+    /// Its value, once its round is over.
+    Statistic(f64),
+}
+
+impl Inputs {
+    /// For `count` parameters, of which these are the `columns`.
+    fn new(count: usize, columns: &[usize]) -> Self {
+        let mut parameters = vec![Input::Statistic(f64::NAN); count];
+        for (column, &parameter) in columns.iter().enumerate() {
+            parameters[parameter] = Input::Column(column);
+        }
+        Self { parameters, columns: vec![[0.0; BATCH]; columns.len()] }
+    }
+
+    fn column_of(&self, parameter: usize) -> Option<usize> {
+        if let Input::Column(column) = self.parameters[parameter] { Some(column) } else { None }
+    }
+
+    /// The values of a parameter in the first `len` dispatches of the batch, or one for all.
+    fn of(&self, parameter: usize, len: usize) -> &[f64] {
+        match &self.parameters[parameter] {
+            Input::Column(column) => &self.columns[*column][..len],
+            Input::Statistic(value) => core::slice::from_ref(value),
+        }
     }
 }
 
@@ -182,31 +239,45 @@ struct Round {
     /// Computes each operand.
     program: Program,
     tallies: Vec<Tally>,
+    /// Each batch in turn, of each tally that keeps its values. One list for each tally would spend
+    /// most of its time growing.
+    values: Vec<[f64; BATCH]>,
 }
 
 impl Round {
     /// Adds the first `len` dispatches of a batch.
     fn add(
         &mut self,
-        parameters: &[[f64; BATCH]],
+        inputs: &Inputs,
         len: usize,
         scratch: &mut Scratch,
     ) -> Result<(), EvaluateError> {
-        let batch = self.program.evaluate_columns(
-            len,
-            |_| &[],
-            |index| &parameters[index][..len],
-            scratch,
-        )?;
+        let batch =
+            self.program.evaluate_columns(len, |_| &[], |at| inputs.of(at, len), scratch)?;
         for (tally, column) in self.tallies.iter_mut().zip(batch.columns()) {
-            let Value::Reals(values) = column else { continue };
+            let values = if let Value::Reals(values) = column { values } else { &[] };
             let defined = values.iter().copied().filter(|value| !value.is_nan());
-            tally.moments = defined.clone().fold(tally.moments, Moments::with);
+            tally.moments = defined.fold(tally.moments, Moments::with);
             if tally.keeps_values {
-                tally.values.extend(defined);
+                self.values.push_mut([f64::NAN; BATCH])[..values.len()].copy_from_slice(values);
             }
         }
         Ok(())
+    }
+
+    /// Gives each statistic its value.
+    fn conclude(self, parameters: &mut [Input]) {
+        let (keeping, others): (Vec<_>, Vec<_>) =
+            self.tallies.iter().partition(|tally| tally.keeps_values);
+        others.iter().for_each(|tally| tally.conclude(&mut [], parameters));
+        let mut values = Vec::new();
+        for (position, tally) in keeping.iter().enumerate() {
+            values.clear();
+            let batches = self.values[position..].iter().step_by(keeping.len());
+            batches.for_each(|batch| values.extend_from_slice(batch));
+            values.retain(|value| !value.is_nan());
+            tally.conclude(&mut values, parameters);
+        }
     }
 }
 
@@ -241,14 +312,13 @@ struct Tally {
     wanted: Vec<(Statistic, usize)>,
     moments: Moments,
     keeps_values: bool,
-    values: Vec<f64>,
 }
 
 impl Tally {
-    fn conclude(mut self, parameters: &mut [[f64; BATCH]]) {
+    fn conclude(&self, values: &mut [f64], parameters: &mut [Input]) {
         let Moments { count, sum, min, max } = self.moments;
         let mean = sum / count;
-        for (statistic, parameter) in self.wanted {
+        for &(statistic, parameter) in &self.wanted {
             let value = match statistic {
                 _ if count == 0.0 => f64::NAN,
                 Statistic::Sum => sum,
@@ -256,13 +326,13 @@ impl Tally {
                 Statistic::Min => min,
                 Statistic::Max => max,
                 Statistic::StdDev => {
-                    let squares: f64 = self.values.iter().map(|x| (x - mean) * (x - mean)).sum();
+                    let squares: f64 = values.iter().map(|x| (x - mean) * (x - mean)).sum();
                     libm::sqrt(squares / (count - 1.0))
                 }
                 Statistic::Quantile(_) if min == max => min,
-                Statistic::Quantile(share) => quantile(&mut self.values, share),
+                Statistic::Quantile(share) => quantile(values, share),
             };
-            parameters[parameter].fill(value);
+            parameters[parameter] = Input::Statistic(value);
         }
     }
 }
@@ -270,7 +340,9 @@ impl Tally {
 /// Interpolates linearly between the two nearest of some values.
 fn quantile(values: &mut [f64], share: f64) -> f64 {
     let rank = share * (values.len() - 1) as f64;
-    let (_, &mut below, above) = values.select_nth_unstable_by(rank as usize, f64::total_cmp);
+    // None is NaN, and this is quicker than `total_cmp`.
+    let order = |a: &f64, b: &f64| a.partial_cmp(b).unwrap_or(Ordering::Equal);
+    let (_, &mut below, above) = values.select_nth_unstable_by(rank as usize, order);
     match rank - libm::trunc(rank) {
         0.0 => below,
         fraction => {

@@ -61,6 +61,22 @@ fn every_round_sees_each_dispatch_once_however_many_there_are() {
 }
 
 #[test]
+fn dispatches_may_come_in_groups_of_any_size() {
+    let (catalog, device) = (Catalog::default(), devices::named("mi210").unwrap());
+    let mut resolver = Resolver::new(&catalog, &device, Options::default());
+    let formulas = ["SUM(A)", "MEDIAN(A if A > 50 else None)", "MEDIAN(-A)", "SUM(A - MIN(A))"]
+        .map(|text| resolver.panel_formula(text, "").unwrap());
+    let all = Vec::from_iter((1..=100).map(f64::from));
+    for size in 1..=all.len() {
+        let mut series = resolver.compile_series(&formulas).unwrap();
+        for group in all.chunks(size) {
+            series.push_many(group.len(), |dispatch, _| group[dispatch]).unwrap();
+        }
+        assert_eq!(series.finish().unwrap(), [5050.0, 75.5, -50.5, 4950.0], "{size}");
+    }
+}
+
+#[test]
 fn mistakes_are_named() {
     for (text, cause) in [
         ("A + 1", "wrap it in AVG"),

@@ -100,13 +100,17 @@ impl<'a> Sections<'a> {
         let evaluated = Mutex::new((&mut self.all, &mut self.is_present));
         let add_batch = |batch: Result<(usize, Vec<f64>)>, _: &mut ()| -> Result<()> {
             let (dispatches, numbers) = batch?;
-            let rows = (0..dispatches).map(|row| &numbers[row * width..][..width]);
             let (sections, is_present) =
                 &mut *evaluated.lock().unwrap_or_else(PoisonError::into_inner);
-            for row in rows.clone() {
+            for row in numbers.chunks(width.max(1)) {
                 is_present.iter_mut().zip(row).for_each(|(seen, value)| *seen |= !value.is_nan());
             }
-            sections.iter_mut().try_for_each(|section| section.add(rows.clone()))
+            for Section { series, positions, .. } in sections.iter_mut() {
+                series.push_many(dispatches, |row, column| {
+                    numbers[row * width + positions[column]]
+                })?;
+            }
+            Ok(())
         };
         let batches = std::iter::from_fn(|| read_batch().transpose());
         threads::in_order(1, batches, || add_batch, |()| Ok(()))?;
@@ -128,18 +132,5 @@ impl<'a> Sections<'a> {
             append(rows);
             Ok(())
         })
-    }
-}
-
-impl Section<'_> {
-    /// Adds dispatches, each with a number for every column of all sections.
-    fn add<'r>(&mut self, dispatches: impl Iterator<Item = &'r [f64]>) -> Result<()> {
-        let mut own = Vec::new();
-        for numbers in dispatches {
-            own.clear();
-            own.extend(self.positions.iter().map(|&at| numbers[at]));
-            self.series.push(&own)?;
-        }
-        Ok(())
     }
 }
