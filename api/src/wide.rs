@@ -6,8 +6,10 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::io;
 use std::sync::Arc;
+use std::sync::mpsc::SyncSender;
 use wavetally_engine::Coordinates;
 use wavetally_formats::table::{Field, Kind, Table};
+use wavetally_formats::threads;
 
 /// Streamed dispatches are handed over once they have this many rows together.
 const ROWS_AT_ONCE: usize = 4096;
@@ -162,6 +164,20 @@ impl Dataset {
         layout: TableLayout,
         mut visit: impl FnMut(&mut Table) -> io::Result<()>,
     ) -> Result<Vec<Diagnostic>> {
+        // Making a table takes about as long as writing it.
+        threads::pipeline(
+            |sender| self.send_dispatch_tables(query, layout, sender),
+            |mut table| visit(&mut table),
+        )
+    }
+
+    fn send_dispatch_tables(
+        &self,
+        query: &Query,
+        layout: TableLayout,
+        sender: SyncSender<Table>,
+    ) -> Result<Vec<Diagnostic>> {
+        let send = |table: &mut Table| sender.send(table.take_rows()).map_err(io::Error::other);
         let mut table = self.empty_report(query).table();
         let mut wide = None;
         let diagnostics = self.each_dispatch(query, |dispatch| {
@@ -174,13 +190,12 @@ impl Dataset {
                 None => dispatch.add_rows(&mut table),
             }
             if table.rows() >= ROWS_AT_ONCE {
-                visit(&mut table)?;
-                table.clear();
+                send(&mut table)?;
             }
             Ok(())
         })?;
         if table.rows() > 0 {
-            visit(&mut table)?;
+            send(&mut table)?;
         }
         Ok(diagnostics)
     }

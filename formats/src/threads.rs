@@ -27,6 +27,22 @@ pub fn ahead<T: Send + 'static>(
     Ok(receiver)
 }
 
+/// Runs `produce` on a thread, and hands what it sends to `consume` on this one. Once that has
+/// failed, so does each send, and its error is the result.
+pub fn pipeline<Item: Send, T: Send, E: Send + From<io::Error>>(
+    produce: impl FnOnce(SyncSender<Item>) -> Result<T, E> + Send,
+    consume: impl FnMut(Item) -> io::Result<()>,
+) -> Result<T, E> {
+    let (sender, items) = sync_channel(JOBS_PER_THREAD);
+    thread::scope(|scope| {
+        let producer = thread::Builder::new().spawn_scoped(scope, || produce(sender))?;
+        let consumed = items.into_iter().try_for_each(consume);
+        let produced = producer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        consumed?;
+        produced
+    })
+}
+
 /// A thread that adds batches of items to a state, while its owner makes the next ones.
 pub struct Consumer<Item, State> {
     batch: Vec<Item>,
@@ -169,6 +185,21 @@ mod tests {
     fn keep_below_1000(kept: &mut Vec<u32>, &item: &u32) -> io::Result<()> {
         kept.push(item);
         if item < 1000 { Ok(()) } else { Err(io::ErrorKind::StorageFull.into()) }
+    }
+
+    #[test]
+    fn a_pipeline_keeps_the_order_and_stops_with_the_error_of_its_consumer() {
+        let run = |count: u32| {
+            let mut kept = Vec::new();
+            let produce = |sender: SyncSender<u32>| {
+                (0..count).try_for_each(|item| sender.send(item)).map_err(io::Error::other)
+            };
+            (pipeline(produce, |item| keep_below_1000(&mut kept, &item)), kept)
+        };
+        let (outcome, kept) = run(1000);
+        assert_eq!((outcome.ok(), kept), (Some(()), Vec::from_iter(0..1000)));
+        let (outcome, kept) = run(u32::MAX);
+        assert_eq!((outcome.unwrap_err().kind(), kept.len()), (io::ErrorKind::StorageFull, 1001));
     }
 
     #[test]

@@ -123,7 +123,12 @@ impl<'a> RankState<'a> {
 
     /// Takes on what has come to light in a later part of the same rank.
     pub fn append(&mut self, later: Self) {
-        self.workspaces.extend(later.workspaces);
+        for more in later.workspaces {
+            match self.workspaces.iter_mut().find(|own| Arc::ptr_eq(&own.query, &more.query)) {
+                Some(own) => own.channels.merge(&more.channels),
+                None => self.workspaces.push(more),
+            }
+        }
         self.gpus.extend(later.gpus);
         self.diagnostics.extend(later.diagnostics);
     }

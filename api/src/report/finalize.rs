@@ -1,15 +1,16 @@
-//! Turns sums into flagged values, and gathers what must be said of them.
+//! Turns the sums of a kernel into its report, and gathers what must be said of them.
 
-use super::aggregate::{MetricOutcome, MetricSum, Spread, Time};
+use super::aggregate::{MetricOutcome, Time};
 use super::bind::{GpuKind, RequestedMetric, Role, formula};
 use super::headlines::OF_LAUNCH;
 use super::results::{KernelReport, MetricValue};
-use super::soundness::{self, Breach, is_out_of_range};
+use super::soundness::{self, Breach};
+use super::values::{empty, flag_partial_totals, values};
 use crate::{Diagnostic, MissingReason, Result, Shortfall, Split};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use wavetally_engine::{
-    Coordinates, Counter, DURATION_NS, Dim, Flags, MetricError, Number, PlanOptions, plan_counters,
+    Counter, DURATION_NS, Dim, Flags, MetricError, Number, PlanOptions, plan_counters,
 };
 use wavetally_metrics_db::builtin;
 
@@ -18,9 +19,8 @@ struct Uncollected {
     gpu: Arc<GpuKind>,
     /// Unset for headline metrics.
     is_asked: bool,
-    /// Each with all the counters that it needs.
-    metrics: BTreeMap<Arc<str>, Vec<Counter>>,
-    missing: BTreeSet<String>,
+    /// Each with all the counters that it needs, and those of them that are missing.
+    metrics: BTreeMap<Arc<str>, (Vec<Counter>, Vec<Counter>)>,
 }
 
 /// Finalizes kernels one by one, and remembers what has come to light.
@@ -133,12 +133,19 @@ impl Finalizer {
     }
 
     fn note_breach(&mut self, kernel: &str, &Breach { invariant, position, ratio, .. }: &Breach) {
-        if let Some(Diagnostic::BrokenInvariant { others, .. }) = self.broken.get_mut(&position) {
-            *others += 1;
-        } else {
-            let first =
-                Diagnostic::BrokenInvariant { invariant, kernel: kernel.into(), ratio, others: 0 };
-            self.broken.insert(position, first);
+        let breach =
+            Diagnostic::BrokenInvariant { invariant, kernel: kernel.into(), ratio, others: 0 };
+        self.add_breach(position, breach);
+    }
+
+    /// The first kernel that breaks an invariant is named, and the others are counted.
+    fn add_breach(&mut self, position: usize, breach: Diagnostic) {
+        use Diagnostic::BrokenInvariant;
+        match (self.broken.get_mut(&position), &breach) {
+            (Some(BrokenInvariant { others, .. }), BrokenInvariant { others: more, .. }) => {
+                *others += 1 + more;
+            }
+            _ => _ = self.broken.insert(position, breach),
         }
     }
 
@@ -153,9 +160,9 @@ impl Finalizer {
         let missing = outcome.missing.filter(|_| found.is_empty());
         match (role, missing) {
             (Role::Asked, Some(MissingReason::Faulty(error))) => {
-                self.faults.entry(text.clone()).or_insert(Some(error.clone()));
+                self.note_fault(text.clone(), Some(error.clone()));
             }
-            (Role::Asked, _) => _ = self.faults.insert(text.clone(), None),
+            (Role::Asked, _) => self.note_fault(text.clone(), None),
             _ => {}
         }
         let is_optional = *role == Role::Column
@@ -168,33 +175,64 @@ impl Finalizer {
             Some(_) if is_optional => {}
             Some(MissingReason::Faulty(_) | MissingReason::Dimensions) if !is_asked => {}
             Some(MissingReason::Counters { missing, needed }) => {
-                let is_alike =
-                    |own: &Uncollected| Arc::ptr_eq(&own.gpu, gpu) && own.is_asked == is_asked;
-                let known = self.uncollected.iter().position(is_alike);
-                let new = || Uncollected {
-                    gpu: gpu.clone(),
-                    is_asked,
-                    metrics: BTreeMap::new(),
-                    missing: BTreeSet::new(),
-                };
-                let uncollected = match known {
-                    Some(known) => &mut self.uncollected[known],
-                    None => self.uncollected.push_mut(new()),
-                };
-                uncollected.metrics.entry(text.clone()).or_insert_with(|| {
-                    uncollected.missing.extend(missing.iter().map(|counter| counter.name.clone()));
-                    needed.clone()
-                });
+                let metrics = &mut self.uncollected(gpu, is_asked).metrics;
+                metrics.entry(text.clone()).or_insert_with(|| (needed.clone(), missing.clone()));
             }
-            Some(reason) if !is_asked => {
-                if !self.left_out.contains(reason) {
-                    self.left_out.push(reason.clone());
-                }
-            }
-            Some(reason) => match self.missing.iter_mut().find(|(known, _)| known == reason) {
-                Some((_, metrics)) => _ = metrics.insert(text.to_string()),
-                None => self.missing.push((reason.clone(), [text.to_string()].into())),
-            },
+            Some(reason) if !is_asked => self.note_left_out(reason),
+            Some(reason) => _ = self.missing_for(reason).insert(text.to_string()),
+        }
+    }
+
+    fn uncollected(&mut self, gpu: &Arc<GpuKind>, is_asked: bool) -> &mut Uncollected {
+        let is_alike = |own: &Uncollected| Arc::ptr_eq(&own.gpu, gpu) && own.is_asked == is_asked;
+        let new = || Uncollected { gpu: gpu.clone(), is_asked, metrics: BTreeMap::new() };
+        match self.uncollected.iter().position(is_alike) {
+            Some(known) => &mut self.uncollected[known],
+            None => self.uncollected.push_mut(new()),
+        }
+    }
+
+    fn note_left_out(&mut self, reason: &MissingReason) {
+        if !self.left_out.contains(reason) {
+            self.left_out.push(reason.clone());
+        }
+    }
+
+    /// The metrics that are missing for this reason.
+    fn missing_for(&mut self, reason: &MissingReason) -> &mut BTreeSet<String> {
+        match self.missing.iter().position(|(known, _)| known == reason) {
+            Some(known) => &mut self.missing[known].1,
+            None => &mut self.missing.push_mut((reason.clone(), BTreeSet::new())).1,
+        }
+    }
+
+    /// Takes on what another has found in later kernels, as if this one had finalized them too.
+    pub fn append(&mut self, later: Self) {
+        for (position, breach) in later.broken {
+            self.add_breach(position, breach);
+        }
+        for (reason, metrics) in later.missing {
+            self.missing_for(&reason).extend(metrics);
+        }
+        later.left_out.iter().for_each(|reason| self.note_left_out(reason));
+        for (position, diagnostic) in later.faulty_inputs {
+            self.faulty_inputs.entry(position).or_insert(diagnostic);
+        }
+        self.partly_covered.extend(later.partly_covered);
+        for Uncollected { gpu, is_asked, metrics } in later.uncollected {
+            let own = &mut self.uncollected(&gpu, is_asked).metrics;
+            metrics
+                .into_iter()
+                .for_each(|(name, counters)| _ = own.entry(name).or_insert(counters));
+        }
+        later.faults.into_iter().for_each(|(metric, fault)| self.note_fault(metric, fault));
+    }
+
+    /// Without a `fault`, the metric is sound somewhere, and that clears it.
+    fn note_fault(&mut self, metric: Arc<str>, fault: Option<MetricError>) {
+        match fault {
+            Some(_) => _ = self.faults.entry(metric).or_insert(fault),
+            None => _ = self.faults.insert(metric, None),
         }
     }
 
@@ -218,8 +256,10 @@ impl Finalizer {
     }
 }
 
-fn shortfall(Uncollected { gpu, is_asked, metrics, missing }: Uncollected) -> Diagnostic {
-    let needs = Vec::from_iter(metrics);
+fn shortfall(Uncollected { gpu, is_asked, metrics }: Uncollected) -> Diagnostic {
+    let missing = metrics.values().flat_map(|(_, missing)| missing);
+    let missing = BTreeSet::from_iter(missing.map(|counter| counter.name.clone()));
+    let needs = Vec::from_iter(metrics.into_iter().map(|(name, (needed, _))| (name, needed)));
     let device = &gpu.candidates[0].device;
     let plan = plan_counters(device, &needs, &PlanOptions::default()).unwrap_or_default();
     let diagnostic = if is_asked { Diagnostic::Uncollected } else { Diagnostic::MoreToCollect };
@@ -229,94 +269,4 @@ fn shortfall(Uncollected { gpu, is_asked, metrics, missing }: Uncollected) -> Di
         counters: Vec::from_iter(missing),
         passes: plan.passes.into_iter().map(|pass| pass.counters).collect(),
     }))
-}
-
-/// The total of some dispatches is no more than that of all.
-fn flag_partial_totals(values: &mut [MetricValue], outcome: &MetricOutcome<'_>, time: &Time) {
-    if outcome.coverage() < time.dispatches {
-        let amounts = values.iter_mut().filter(|value| value.is_amount);
-        amounts.for_each(|value| value.flags |= Flags::AT_LEAST);
-    }
-}
-
-fn empty(request: &RequestedMetric, unit: Arc<str>) -> MetricValue {
-    MetricValue {
-        metric: request.text.clone(),
-        split: request.split,
-        coordinates: Coordinates::default(),
-        value: Number::UNDEFINED,
-        range: [Number::UNDEFINED; 2],
-        dispatches: 0,
-        unit,
-        percent_of_peak: None,
-        percent_of_measured_peak: None,
-        median: None,
-        unmeasured: 0,
-        is_amount: false,
-        section: request.section,
-        flags: Flags::NONE,
-    }
-}
-
-/// One number of one sum.
-struct Part<'a> {
-    coordinates: Coordinates,
-    sum: &'a MetricSum,
-    pooled: f64,
-    spread: &'a Spread,
-}
-
-/// A value for each place in the GPU. `parts` is room to use again.
-fn values<'a>(
-    outcome: &'a MetricOutcome<'_>,
-    breaches: &[Breach],
-    parts: &mut Vec<Part<'a>>,
-) -> impl Iterator<Item = MetricValue> {
-    parts.clear();
-    for sum in outcome.sums.iter() {
-        let shape = sum.compiled.shape();
-        for (within, (pooled, spread)) in shape.coordinates().zip(sum.values().zip(&sum.spreads)) {
-            let coordinates = match shape.is_scalar() {
-                true => sum.slice,
-                false => sum.slice.iter().chain(within.iter()).collect(),
-            };
-            parts.push(Part { coordinates, sum, pooled, spread });
-        }
-    }
-    parts.sort_by_key(|part| part.coordinates);
-    let places = parts.chunk_by(|a, b| a.coordinates == b.coordinates);
-    places.map(move |parts| combined(outcome.request, parts, breaches))
-}
-
-/// One value from that of each program that has served. Only amounts combine exactly.
-fn combined(request: &RequestedMetric, parts: &[Part<'_>], breaches: &[Breach]) -> MetricValue {
-    let compiled = &parts[0].sum.compiled;
-    let mut value =
-        MetricValue { coordinates: parts[0].coordinates, ..empty(request, compiled.unit.clone()) };
-    let mut spread = Spread::EMPTY;
-    for Part { sum, spread: own, pooled, .. } in parts {
-        let is_blamed = breaches.iter().any(|breach| breach.spoils(&sum.compiled, *pooled));
-        value.flags |= sum.flags() | Flags::IMPOSSIBLE.when(is_blamed);
-        value.dispatches += sum.dispatches();
-        value.unmeasured += sum.coverage() - sum.dispatches();
-        spread.merge(own);
-    }
-    value.value = match (spread.exact_total(), parts) {
-        (Some(total), _) => Number::Count(total),
-        (None, [only]) => Number::Real(only.pooled),
-        _ if compiled.properties.adds_over_time => {
-            Number::Real(parts.iter().map(|part| part.pooled).sum())
-        }
-        _ if spread.range()[0] == spread.range()[1] => spread.range()[0],
-        _ => {
-            value.flags |= Flags::ESTIMATED;
-            let weighted = parts.iter().map(|part| part.pooled * part.sum.dispatches() as f64);
-            Number::Real(weighted.sum::<f64>() / value.dispatches as f64)
-        }
-    };
-    value.range = spread.range();
-    value.is_amount = compiled.properties.adds_over_time;
-    value.flags |= Flags::IMPOSSIBLE.when(is_out_of_range(compiled, &value));
-    value.percent_of_peak = compiled.peak.map(|peak| 100.0 * value.value.real() / peak);
-    value
 }

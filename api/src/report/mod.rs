@@ -24,6 +24,7 @@ mod spool;
 mod summary;
 mod sums;
 mod totals;
+mod values;
 
 pub use finding::{Evidence, Finding};
 pub use headlines::Section;

@@ -1,4 +1,5 @@
-//! Keeps the dispatches of one rank in a temporary file, and gives them back in order.
+//! Keeps the dispatches of a rank, or of a part of one, in a temporary file, and gives them back in
+//! order.
 
 use super::results::{KernelReport, MetricValue};
 use crate::{By, Error, Finding, Result};
@@ -30,12 +31,14 @@ pub struct Spool {
     index: Vec<(u64, i64, usize)>,
 }
 
-impl Spool {
-    pub fn new() -> Self {
+impl Default for Spool {
+    fn default() -> Self {
         let file = BufWriter::with_capacity(BUFFER_BYTES, SpooledTempFile::new(IN_MEMORY_BYTES));
         Self { file, bytes: 0, templates: Vec::new(), names: HashMap::new(), index: Vec::new() }
     }
+}
 
+impl Spool {
     pub fn add(&mut self, kernel: KernelReport) -> Result<()> {
         let (id, LaunchShape { grid, workgroup }) = kernel.dispatch.unwrap_or_default();
         let next_name = self.names.len() as u64;
@@ -69,47 +72,82 @@ impl Spool {
         }
         Ok(())
     }
+}
 
-    /// Hands `visit` up to `most` dispatches, in the order of their numbers. Returns how many.
-    pub fn replay(
-        mut self,
-        most: usize,
-        mut visit: impl FnMut(&KernelReport) -> io::Result<()>,
-    ) -> Result<usize> {
-        self.index.sort_unstable();
-        self.index.truncate(most);
-        let names: HashMap<_, _> = self.names.into_iter().map(|(name, at)| (at, name)).collect();
-        let mut file =
-            self.file.into_inner().map_err(|failed| Error::Spool(failed.into_error()))?;
-        file.rewind().map_err(Error::Spool)?;
-        let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
-        let mut position = 0;
-        let mut words = Vec::new();
-        for &(id, offset, template) in &self.index {
-            let kernel = &mut self.templates[template];
-            let before_findings = HEAD_WORDS + VALUE_WORDS * kernel.values.len();
-            let of_findings: usize =
-                kernel.findings.iter().map(|it| 1 + 2 * it.evidence.len()).sum();
-            words.resize(before_findings + of_findings, [0; 8]);
-            file.seek_relative(offset - position).map_err(Error::Spool)?;
-            file.read_exact(words.as_flattened_mut()).map_err(Error::Spool)?;
-            position = offset + size_of_val(&words[..]) as i64;
-            let triple = |at: usize| [0, 1, 2].map(|word| u64::from_le_bytes(words[3 * at + word]));
-            let [name, gpu, duration] = triple(0);
-            (kernel.name, kernel.labels) = names[&name].clone();
-            kernel.gpu = kernel.gpu.map(|(rank, _)| (rank, gpu));
-            kernel.duration_ns = optional_real(duration);
-            kernel.dispatch = Some((id, LaunchShape { grid: triple(1), workgroup: triple(2) }));
-            for (at, value) in (HEAD_WORDS / 3..).zip(&mut kernel.values) {
-                restore(value, triple(at));
-            }
-            kernel.duration_median_ns = kernel.duration_ns;
-            kernel.duration_series.clear();
-            kernel.duration_series.extend(kernel.duration_ns);
-            restore_findings(&mut kernel.findings, &words[before_findings..]);
-            visit(kernel)?;
+/// Hands `visit` up to `most` dispatches of these `parts` of a rank, in the order of their numbers.
+/// Returns how many.
+pub fn replay(
+    parts: Vec<Spool>,
+    most: usize,
+    mut visit: impl FnMut(&KernelReport) -> io::Result<()>,
+) -> Result<usize> {
+    let readers = parts.into_iter().map(SpoolReader::new);
+    let mut readers: Vec<_> = readers.collect::<io::Result<_>>().map_err(Error::Spool)?;
+    for visited in 0..most {
+        let waiting = readers.iter_mut().filter_map(|reader| Some((reader.next_id()?, reader)));
+        let Some((_, reader)) = waiting.min_by_key(|&(id, _)| id) else { return Ok(visited) };
+        visit(reader.read().map_err(Error::Spool)?)?;
+    }
+    Ok(most)
+}
+
+/// Gives back the dispatches of one spool, in the order of their numbers.
+struct SpoolReader {
+    file: BufReader<SpooledTempFile>,
+    position: i64,
+    templates: Vec<KernelReport>,
+    names: HashMap<u64, Title>,
+    index: Vec<(u64, i64, usize)>,
+    /// How many of those have been read.
+    taken: usize,
+    words: Vec<[u8; 8]>,
+}
+
+impl SpoolReader {
+    fn new(Spool { file, templates, names, mut index, .. }: Spool) -> io::Result<Self> {
+        index.sort_unstable();
+        let mut file = file.into_inner().map_err(|failed| failed.into_error())?;
+        file.rewind()?;
+        Ok(Self {
+            file: BufReader::with_capacity(BUFFER_BYTES, file),
+            position: 0,
+            templates,
+            names: names.into_iter().map(|(name, at)| (at, name)).collect(),
+            index,
+            taken: 0,
+            words: Vec::new(),
+        })
+    }
+
+    fn next_id(&self) -> Option<u64> {
+        self.index.get(self.taken).map(|&(id, ..)| id)
+    }
+
+    /// The dispatch that has the [`next_id`](Self::next_id).
+    fn read(&mut self) -> io::Result<&KernelReport> {
+        let (id, offset, template) = self.index[self.taken];
+        self.taken += 1;
+        let (kernel, words) = (&mut self.templates[template], &mut self.words);
+        let before_findings = HEAD_WORDS + VALUE_WORDS * kernel.values.len();
+        let of_findings: usize = kernel.findings.iter().map(|it| 1 + 2 * it.evidence.len()).sum();
+        words.resize(before_findings + of_findings, [0; 8]);
+        self.file.seek_relative(offset - self.position)?;
+        self.file.read_exact(words.as_flattened_mut())?;
+        self.position = offset + size_of_val(&words[..]) as i64;
+        let triple = |at: usize| [0, 1, 2].map(|word| u64::from_le_bytes(words[3 * at + word]));
+        let [name, gpu, duration] = triple(0);
+        (kernel.name, kernel.labels) = self.names[&name].clone();
+        kernel.gpu = kernel.gpu.map(|(rank, _)| (rank, gpu));
+        kernel.duration_ns = optional_real(duration);
+        kernel.dispatch = Some((id, LaunchShape { grid: triple(1), workgroup: triple(2) }));
+        for (at, value) in (HEAD_WORDS / 3..).zip(&mut kernel.values) {
+            restore(value, triple(at));
         }
-        Ok(self.index.len())
+        kernel.duration_median_ns = kernel.duration_ns;
+        kernel.duration_series.clear();
+        kernel.duration_series.extend(kernel.duration_ns);
+        restore_findings(&mut kernel.findings, &words[before_findings..]);
+        Ok(kernel)
     }
 }
 

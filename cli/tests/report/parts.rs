@@ -30,11 +30,16 @@ fn hits(_: u64) -> [&'static str; 2] {
     ["TCC_HIT_sum", "TCC_MISS_sum"]
 }
 
-/// The status, the output and the warnings.
+/// The status, the output and the warnings, for kernels and then for dispatches.
 fn printed(folder: &Path, file: &str) -> (Option<i32>, String, String) {
-    let output = wavetally!("report", file, "--format=csv").current_dir(folder).output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap().replace(".gz", "");
-    (output.status.code(), text(output.stdout), text(output.stderr))
+    let [kernels, dispatches] = [&[][..], &["--by=dispatch", "--wide"]].map(|options| {
+        let mut command = wavetally!("report", file, "--format=csv");
+        command.args(options).current_dir(folder).output().unwrap()
+    });
+    assert_eq!(kernels.status, dispatches.status);
+    let text = |a, b| String::from_utf8([a, b].concat()).unwrap().replace(".gz", "");
+    let output = text(kernels.stdout, dispatches.stdout);
+    (kernels.status.code(), output, text(kernels.stderr, dispatches.stderr))
 }
 
 /// The ids of the dispatches of three parts, if each ends cleanly.
@@ -74,6 +79,16 @@ fn sound_tables_are_cut_between_dispatches() {
     let row = |id| format!("{id},{},{},{id},1,{}\n", name(id), id % 5, 2 + id % 100);
     let header = "Index,KernelName,TCC_HIT_sum,TCC_MISS_sum,BeginNs,EndNs\n";
     assert_as_whole(&(header.to_owned() + &(1..DISPATCHES).map(row).collect::<String>()), true);
+}
+
+#[test]
+fn dispatches_that_break_an_invariant_are_counted_over_all_parts() {
+    // In every tenth, waves ran for no cycles.
+    let row = |id| format!("{id},{},64,{},1,{}\n", name(id), id % 10 * 5000, 2 + id % 100);
+    let header = "Index,KernelName,SQ_WAVES,SQ_WAVE_CYCLES,BeginNs,EndNs\n";
+    let text = header.to_owned() + &(1..DISPATCHES).map(row).collect::<String>();
+    let warnings = assert_as_whole(&text, true);
+    assert!(warnings.contains("does not work here; the same in 298 more"), "{warnings}");
 }
 
 #[test]

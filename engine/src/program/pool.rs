@@ -27,7 +27,10 @@ impl Pool {
     /// Forgets every dispatch.
     pub fn clear(&mut self) {
         self.terms.fill(ExactSum::ZERO);
-        self.counts.fill(0);
+        // An empty list points at no memory, which makes glibc's AVX-512 `memset` very slow.
+        if !self.counts.is_empty() {
+            self.counts.fill(0);
+        }
         self.dispatches = 0;
     }
 
