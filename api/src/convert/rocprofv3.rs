@@ -5,13 +5,11 @@ use crate::report::analysis::{Analysis, KernelFilter};
 use crate::report::by_dispatch;
 use crate::{Dataset, Diagnostic, Error, Query, Result};
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufWriter, Seek};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use wavetally_engine::Number;
-use wavetally_formats::import::{Gpu, JoinedDispatch, RankFiles, Row, agent_info};
+use wavetally_formats::import::{Gpu, JoinedDispatch, RankFiles, Row, agent_info, renamed_from};
 use wavetally_formats::table::{Field, Format, Kind, Table, TextWriter};
 
 /// How the name of such a file ends.
@@ -117,9 +115,7 @@ impl Rows {
 
 /// `table` with `ending` in the place of [`ENDING`].
 fn renamed(table: &Path, ending: &str) -> PathBuf {
-    let bytes = table.as_os_str().as_bytes();
-    let prefix = bytes.strip_suffix(ENDING.as_bytes()).unwrap_or(bytes);
-    OsString::from_vec([prefix, ending.as_bytes()].concat()).into()
+    table.with_file_name(renamed_from(table, ENDING, ending).unwrap_or(ending.into()))
 }
 
 /// The table of one of several ranks. Its name tells a reader which it is.

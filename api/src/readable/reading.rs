@@ -69,7 +69,11 @@ impl Reading {
             };
         }
         let [least, most] = value.range.map(|end| end.real());
-        let has_range = value.dispatches > 1 && least < most && shown(least) != shown(most);
+        let ends = (value.dispatches > 1 && least < most).then(|| [least, most].map(shown));
+        let range = match ends {
+            Some([least, most]) if least != most => [&least, " to ", &most].concat(),
+            _ => String::new(),
+        };
         // An expression does not say whether it adds up, but only a total passes every dispatch.
         let is_total =
             value.unit.is_empty() && value.stands_for() > 1 && real > 1.001 * most && least >= 0.0;
@@ -77,11 +81,7 @@ impl Reading {
             number: shown(real),
             unit: if is_total { "in all" } else { scale.unit }.into(),
             share: value.percent_of_peak.or((scale.unit == "%").then_some(real)),
-            range: if has_range {
-                format!("{} to {}", shown(least), shown(most))
-            } else {
-                String::new()
-            },
+            range,
         }
     }
 }

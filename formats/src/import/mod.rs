@@ -71,7 +71,7 @@ pub use rank_files::{DispatchReader, KernelNames, RankFiles, ReadOptions};
 pub use roofline::MeasuredRoofs;
 pub use row::{LaunchShape, Numbers, Occurrence, Row};
 pub use schema::Schema;
-pub use source::{Input, InputFormat, Source, SourceParts};
+pub use source::{Input, InputFormat, Source, SourceParts, renamed_from};
 pub use tables::Tables;
 pub use warning::{Concern, Damage, Warning};
 

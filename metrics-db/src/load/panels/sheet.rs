@@ -29,7 +29,7 @@ pub struct Column<'a> {
 }
 
 impl<'a> Column<'a> {
-    /// The column behind one of [`Series::columns`].
+    /// The column behind one of [`Resolver::series_columns`].
     fn of(name: &'a str) -> Self {
         match name.rsplit_once(LEVEL_END) {
             Some((level, name)) => Self { name, level: Some(level) },
