@@ -114,14 +114,21 @@ pub struct PerfettoWriter<W> {
     group: u64,
     /// For each track, the time at which each of its lanes is free again, with the lane's number.
     tracks: HashMap<u64, BTreeSet<(u64, usize)>>,
+    /// The number of each counter track, by its name.
+    counters: HashMap<String, u64>,
     buffer: Vec<u8>,
 }
 
 impl<W: Write> PerfettoWriter<W> {
     /// Starts the group of this name.
     pub fn new(sink: W, group: &str) -> io::Result<Self> {
-        let mut writer =
-            Self { sink, group: id(group), tracks: HashMap::new(), buffer: Vec::new() };
+        let mut writer = Self {
+            sink,
+            group: id(group),
+            tracks: HashMap::new(),
+            counters: HashMap::new(),
+            buffer: Vec::new(),
+        };
         let (uuid, name) = (writer.group, group.into());
         writer.describe(TrackDescriptor { uuid, name, parent_uuid: None, counter: None })?;
         Ok(writer)
@@ -151,14 +158,10 @@ impl<W: Write> PerfettoWriter<W> {
 
     /// Sets the value of the counter track of this name, from `time` on.
     pub fn counter(&mut self, track: &str, unit: &str, time: u64, value: f64) -> io::Result<()> {
-        let track_uuid = id((self.group, track, COUNTER));
-        if self.tracks.insert(track_uuid, BTreeSet::new()).is_none() {
-            self.describe_track(
-                track_uuid,
-                track,
-                Some(CounterDescriptor { unit_name: unit.into() }),
-            )?;
-        }
+        let track_uuid = match self.counters.get(track) {
+            Some(&known) => known,
+            None => self.new_counter(track, unit)?,
+        };
         let event = TrackEvent { event_type: COUNTER, track_uuid, ..Default::default() };
         self.event(time, TrackEvent { double_counter_value: Some(value), ..event })
     }
@@ -166,6 +169,13 @@ impl<W: Write> PerfettoWriter<W> {
     /// The sink, which is not flushed.
     pub fn into_inner(self) -> W {
         self.sink
+    }
+
+    fn new_counter(&mut self, track: &str, unit: &str) -> io::Result<u64> {
+        let uuid = id((self.group, track, COUNTER));
+        self.counters.insert(track.into(), uuid);
+        self.describe_track(uuid, track, Some(CounterDescriptor { unit_name: unit.into() }))?;
+        Ok(uuid)
     }
 
     /// Perfetto pairs each end with the latest start, so slices that overlap need lanes of their own.

@@ -5,11 +5,11 @@ use crate::report::analysis::Analysis;
 use crate::report::by_dispatch;
 use crate::{Dataset, Diagnostic, Error, KernelReport, Query, Result};
 use std::fs::File;
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use wavetally_engine::collect::{Span, SpanKind};
 use wavetally_engine::{DURATION_NS, Flags, Number};
-use wavetally_formats::import::{Cause, JoinedDispatch, LaunchShape, Occurrence, RankFiles, spans};
+use wavetally_formats::import::{Cause, JoinedDispatch, LaunchShape, Occurrence, spans};
 use wavetally_formats::perfetto::{Argument, PerfettoWriter, Slice, id};
 use wavetally_formats::threads::Consumer;
 
@@ -30,27 +30,46 @@ struct KernelSlice {
 pub fn write(dataset: &Dataset, query: &Query, output: &Path) -> Result<Vec<Diagnostic>> {
     let mut analysis = Analysis::new(dataset, query);
     analysis.with_timeline = true;
+    analysis.with_findings = false;
     let span_files = dataset.span_files();
     let inputs = dataset.files().chain(span_files.iter().flatten().map(PathBuf::as_path));
     replace_file(output, inputs, |sink| {
-        let mut diagnostics = Vec::new();
-        let mut slices = 0;
-        for (number, files) in span_files.iter().enumerate() {
-            let rank = dataset.found.ranks.get(number);
-            let mut part = RankTrace::new(&analysis, number, rank, output, &mut diagnostics)?;
-            part.add_spans(files, &mut diagnostics)?;
-            slices += part.slices;
-            if part.slices == 0 {
-                continue;
-            }
-            let mut file = part.writer.into_inner();
-            file.flush()?;
-            file.rewind()?;
-            io::copy(file.get_mut(), sink)?;
+        if sink.metadata()?.is_file() {
+            return write_ranks(&analysis, &span_files, sink);
         }
-        Diagnostic::remove_repeats(&mut diagnostics);
-        if slices == 0 { Err(Error::NotTraced("times of kernels")) } else { Ok(diagnostics) }
+        // What has gone into a pipe cannot be taken back.
+        let mut file = super::temporary_beside(output)?;
+        let diagnostics = write_ranks(&analysis, &span_files, &file)?;
+        file.rewind()?;
+        io::copy(&mut file, sink)?;
+        Ok(diagnostics)
     })
+}
+
+fn write_ranks(
+    analysis: &Analysis<'_>,
+    span_files: &[Vec<PathBuf>],
+    mut file: &File,
+) -> Result<Vec<Diagnostic>> {
+    let mut diagnostics = Vec::new();
+    let mut slices = 0;
+    for (number, files) in span_files.iter().enumerate() {
+        let earlier_bytes = file.stream_position()?;
+        let mut part = RankTrace::new(analysis, number, (file, earlier_bytes), &mut diagnostics)?;
+        part.add_spans(files, &mut diagnostics)?;
+        part.writer.into_inner().flush()?;
+        slices += part.slices;
+        if part.slices == 0 {
+            truncate(file, earlier_bytes)?;
+        }
+    }
+    Diagnostic::remove_repeats(&mut diagnostics);
+    if slices == 0 { Err(Error::NotTraced("times of kernels")) } else { Ok(diagnostics) }
+}
+
+fn truncate(mut file: &File, length: u64) -> io::Result<()> {
+    file.set_len(length)?;
+    file.seek(SeekFrom::Start(length)).map(drop)
 }
 
 fn hand_over(
@@ -63,7 +82,7 @@ fn hand_over(
     Ok(consumer.push(KernelSlice { kernel, launch, id: row.id, shape: row.shape }, batch_len)?)
 }
 
-/// The tracks of one rank, in a temporary file, since its reading may have to begin again.
+/// The tracks of one rank.
 struct RankTrace {
     writer: Writer,
     number: usize,
@@ -71,16 +90,18 @@ struct RankTrace {
 }
 
 impl RankTrace {
-    /// Starts with the rank's kernels.
+    /// Starts with the rank's kernels, after the `earlier_bytes` of `file`.
     fn new(
         analysis: &Analysis<'_>,
         number: usize,
-        rank: Option<&RankFiles>,
-        output: &Path,
+        (file, earlier_bytes): (&File, u64),
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<Self> {
+        let rank = analysis.dataset.found.ranks.get(number);
         let start = || -> Result<Self> {
-            let file = BufWriter::with_capacity(WRITE_BYTES, super::temporary_beside(output)?);
+            // The reading of a rank may have to begin again.
+            truncate(file, earlier_bytes)?;
+            let file = BufWriter::with_capacity(WRITE_BYTES, file.try_clone()?);
             let kind = if rank.is_some() { "Rank" } else { "Process" };
             Ok(Self { writer: Writer::new(file, &format!("{kind} {number}"))?, number, slices: 0 })
         };
@@ -119,10 +140,13 @@ impl RankTrace {
         let mut arguments = Vec::with_capacity(2 + 2 * kernel.values.len());
         arguments.push(("dispatch".into(), Argument::Whole(*id)));
         arguments.push(("shape".into(), Argument::Text(shape.to_string())));
+        let mut track = format!("GPU {} ", launch.gpu);
+        let gpu_bytes = track.len();
         for value in kernel.values.iter().filter(|value| value.value.real().is_finite()) {
             let label = value.label();
             if *value.metric != *DURATION_NS && !value.flags.contains(Flags::IMPOSSIBLE) {
-                let track = format!("GPU {} {label}", launch.gpu);
+                track.truncate(gpu_bytes);
+                track.push_str(&label);
                 self.writer.counter(&track, &value.unit, launch.start_ns, value.value.real())?;
             }
             if value.flags != Flags::NONE {

@@ -17,12 +17,14 @@ pub struct Analysis<'a> {
     pub query: &'a Query,
     /// Whether each dispatch is read with its place on its rank's timeline.
     pub with_timeline: bool,
+    /// Unset where nothing shows findings, which spares the metrics that only their rules read.
+    pub with_findings: bool,
     gpus: Mutex<Vec<(Arc<GpuKind>, BoundQueries)>>,
 }
 
 impl<'a> Analysis<'a> {
     pub fn new(dataset: &'a Dataset, query: &'a Query) -> Self {
-        Self { dataset, query, with_timeline: false, gpus: Mutex::default() }
+        Self { dataset, query, with_timeline: false, with_findings: true, gpus: Mutex::default() }
     }
 
     /// Whether each GPU of each rank gets rows of its own.
@@ -61,7 +63,9 @@ impl<'a> Analysis<'a> {
         };
         diagnostics.extend(session.catalog_diagnostics(&gpu.candidates[0].device));
         let key = columns.iter().map(|columns| columns.without_file_name()).collect();
-        let bind = || BoundQuery::new(gpu, self.query, columns, session.options).into();
+        let bind = || {
+            BoundQuery::new(gpu, self.query, self.with_findings, columns, session.options).into()
+        };
         queries.entry(key).or_insert_with(|| (bind(), stated.cloned())).0.clone()
     }
 }

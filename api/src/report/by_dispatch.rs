@@ -31,7 +31,7 @@ impl<'a> DispatchEvaluator<'a> {
             rank,
             state: RankState::new(analysis),
             evaluation: Evaluation::default(),
-            finalizer: Finalizer::default(),
+            finalizer: Finalizer::new(analysis.with_findings),
             sums: HashMap::new(),
             names: HashMap::new(),
         }

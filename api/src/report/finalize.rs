@@ -26,6 +26,7 @@ struct Uncollected {
 /// Finalizes kernels one by one, and remembers what has come to light.
 #[derive(Default)]
 pub struct Finalizer {
+    skips_findings: bool,
     /// By the position of the invariant.
     broken: BTreeMap<usize, Diagnostic>,
     missing: Vec<(MissingReason, BTreeSet<String>)>,
@@ -40,6 +41,10 @@ pub struct Finalizer {
 }
 
 impl Finalizer {
+    pub fn new(with_findings: bool) -> Self {
+        Self { skips_findings: !with_findings, ..Self::default() }
+    }
+
     /// Unless `makes_remarks` is set, nothing is said of missing values.
     pub fn kernel(
         &mut self,
@@ -108,7 +113,7 @@ impl Finalizer {
         let is_judged = |it: &MetricOutcome<'_>| {
             it.request.role == Role::Headline && it.request.split == Split::Whole
         };
-        if outcomes.iter().any(is_judged) {
+        if !self.skips_findings && outcomes.iter().any(is_judged) {
             let dead = breaches.iter().filter(|it| !it.invariant.dead.is_empty()).count();
             match gpu.judge() {
                 Ok(judge) => {

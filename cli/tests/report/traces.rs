@@ -461,6 +461,30 @@ fn a_perfetto_trace_has_every_slice_and_a_lane_for_kernels_that_overlap() {
 }
 
 #[test]
+fn a_perfetto_trace_has_a_rank_once_that_is_read_twice_also_in_a_pipe() {
+    let (job, out) = (Folder::new(), Folder::new());
+    let header = "Dispatch_Id,Agent_Id,Kernel_Name,Grid_Size,Workgroup_Size,\
+        Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp\n";
+    let row = |kernel: &str, (id, counter): (u64, &str)| {
+        format!("{id},2,{kernel},1024,256,{counter},16,{id}000,{id}500\n")
+    };
+    let in_order = [(1, "SQ_WAVES"), (1, "SQ_INSTS"), (2, "SQ_WAVES"), (2, "SQ_INSTS")];
+    let apart = [0, 2, 1, 3].map(|at| in_order[at]);
+    for (rank, (kernel, rows)) in [("gemm", in_order), ("fill", apart)].into_iter().enumerate() {
+        let rows = rows.map(|it| row(kernel, it)).concat();
+        job.write(&format!("rank{rank}_counter_collection.csv"), header.to_owned() + &rows);
+    }
+    let [trace, pipe] = ["file.pftrace", "pipe.pftrace"].map(|name| out.path().join(name));
+    std::os::unix::fs::symlink("/dev/stdout", &pipe).unwrap();
+    let [_, piped] = [&trace, &pipe].map(|path| {
+        wavetally!("convert", job.path(), "--force", "-o", path).output().unwrap().stdout
+    });
+    assert_eq!(piped, std::fs::read(trace).unwrap());
+    let (text, names) = (String::from_utf8_lossy(&piped), ["Rank 0", "gemm", "Rank 1", "fill"]);
+    assert_eq!(names.map(|name| text.matches(name).count()), [1, 2, 1, 2]);
+}
+
+#[test]
 #[ignore = "needs WAVETALLY_CORPUS"]
 fn a_real_trace_has_the_totals_that_another_reader_finds() {
     let answer = report(corpus::path("real/tuning/training"), &["duration_ns"]);

@@ -41,7 +41,13 @@ pub fn plausible<'a>(gpu: &'a GpuKind, rows: &[&Columns]) -> Vec<(&'a Candidate,
 }
 
 impl BoundQuery {
-    pub fn new(gpu: &Arc<GpuKind>, query: &Query, rows: &[&Columns], options: Options) -> Self {
+    pub fn new(
+        gpu: &Arc<GpuKind>,
+        query: &Query,
+        with_findings: bool,
+        rows: &[&Columns],
+        options: Options,
+    ) -> Self {
         let candidates = plausible(gpu, rows);
         let mut binders: Vec<_> = (candidates.iter())
             .map(|(candidate, inventory)| Binder::new(candidate, inventory, rows, options))
@@ -54,7 +60,7 @@ impl BoundQuery {
                 ..RequestedMetric::new(Role::Extra, position, text)
             });
         }
-        if let Some(Ok(judge)) = query.has_headlines().then(|| gpu.judge()) {
+        if let Some(Ok(judge)) = (with_findings && query.has_headlines()).then(|| gpu.judge()) {
             let is_shown = |name: &str| query.per.is_none() && Section::of(name).is_some();
             let others = judge.metrics.iter().enumerate().filter(|(_, name)| !is_shown(name));
             requests
