@@ -46,7 +46,11 @@ emulate() {
 # since cargo would take them for those of the copy, however old they are.
 copy_checkout() {
   export CARGO_TARGET_DIR=$scratch/target CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
-  mkdir -p target/debug
+  mkdir -p target/debug .cargo tmp
+  # The workspace optimises two crates for its large tests, which each route would pay for again.
+  printf '[profile.dev.package.wavetally-%s]\nopt-level = 0\n' engine formats >.cargo/config.toml
+  # pip builds in a temporary folder, from which cargo must find that file.
+  export TMPDIR=$scratch/tmp
   tar -C "$source/target/debug" --format=posix --exclude='*wavetally*' -c .fingerprint build deps |
     tar -xC target/debug
   git init -q -b main checkout

@@ -1,5 +1,6 @@
 # Links every fuzz target against libFuzzer. The test step has already replayed their seeds.
 .ci/install c++:g++
-# The whole workspace is named so that the dependencies of the earlier steps serve again.
-cargo clippy --workspace --all-targets --features wavetally-fuzz/libfuzzer --locked -- -D warnings
-cargo build --workspace --bins --tests --features wavetally-fuzz/libfuzzer --locked
+# Naming the workspace and a test gives the dependencies the features that earlier steps built.
+targets=(--workspace --bins --test replay --features wavetally-fuzz/libfuzzer --locked)
+cargo clippy "${targets[@]}" -- -D warnings
+cargo build "${targets[@]}"
