@@ -11,7 +11,7 @@ use wavetally_engine::{
 };
 use wavetally_formats::request::Job;
 use wavetally_metrics_db::builtin;
-use wavetally_metrics_db::load::panels::{Machine, Panels};
+use wavetally_metrics_db::load::panels::{Machine, Panels, Sheet};
 
 /// What is to be counted, before a device is known.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -136,10 +136,13 @@ fn panel_rows(
 ) -> Result<Vec<(String, Vec<Counter>)>> {
     let machine = Machine::of_device(resolver.device());
     let mut rows = Vec::new();
-    Panels::read(folder, &machine)?.with_sheet(&machine, Per::Dispatch, |sheet| {
-        for cells in sheet.rows() {
-            let label = cells[0].row.label();
-            let faults = cells.iter().filter_map(|cell| cell.formula.clone().err());
+    let panels = Panels::read(folder, &machine)?;
+    let variables = panels.variables(&machine, Per::Dispatch);
+    for stretch in panels.stretches(1) {
+        let sheet = Sheet::new(stretch, &variables);
+        for (instance, cells) in sheet.rows() {
+            let label = cells[0].row.label(instance);
+            let faults = cells.iter().filter_map(|cell| cell.fault(instance).cloned());
             diagnostics.extend(faults.map(|error| Diagnostic::FaultyCell(label.clone(), error)));
             let mut needed = Vec::new();
             for column in BTreeSet::from_iter(cells.iter().flat_map(|cell| sheet.columns(cell))) {
@@ -152,7 +155,7 @@ fn panel_rows(
                 rows.push((label, needed));
             }
         }
-    });
+    }
     Diagnostic::remove_repeats(diagnostics);
     Ok(rows)
 }

@@ -202,6 +202,21 @@ fn plans_and_panels() {
 }
 
 #[test]
+fn panel_files_that_pass_a_limit_together() {
+    let long_formula = ["1"; 100].join("+");
+    for (formula, count) in [("1", 60_000), (&*long_formula, 45_000)] {
+        let metrics = format!("{{_: {{a: '{formula}'}}, placeholder_range: {{_: {count}}}}}");
+        let table = format!("{{metric_table: {{id: 1, header: {{}}, metric: {metrics}}}}}");
+        let folder = Folder::new();
+        for name in ["a.yaml", "b.yaml"] {
+            folder.write(name, format!("Panel Config: {{data source: [{table}]}}"));
+        }
+        let message = failure(&mut folder.run("plan --device mi210 --panels ."), 1);
+        assert!(message.contains("b.yaml") && message.contains("or 16 MiB of text"), "{message}");
+    }
+}
+
+#[test]
 fn a_long_name_for_many_values() {
     let folder = Folder::new();
     write_rocpd(&folder.0.path().join("results.db"), 1);

@@ -53,6 +53,48 @@ fn cells_have_values_units_and_flags_and_a_typo_is_named() {
     assert!(warnings.contains("for want of TCC_HIT"), "{warnings}");
 }
 
+/// The CSV and the warnings of one table with these `metrics`, on a profile of three channels.
+fn channel_table(metrics: &str) -> (Vec<Vec<String>>, String) {
+    let profile = "Index,KernelName,grd,TCC_HIT[0],TCC_HIT[1],TCC_HIT[2],TCC_MISS[0],TCC_MISS[2]\n\
+        0,k,64,1,20,300,4,6000\n1,k,128,3,40,500,8,2000\n";
+    let table = format!("{{id: 1, header: {{}}, cli_style: simple_box, metric: {{{metrics}}}}}");
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("results.csv"), profile).unwrap();
+    let panel = format!("Panel Config: {{data source: [{{metric_table: {table}}}]}}");
+    std::fs::write(folder.path().join("panel.yaml"), panel).unwrap();
+    let mut command = wavetally!["report", "results.csv", "--panels=.", "--device=mi210"];
+    let output = command.current_dir(folder.path()).arg("--format=csv").output().unwrap();
+    let [rows, warnings] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    (csv_rows(&rows), warnings)
+}
+
+#[test]
+fn a_template_gives_what_its_rows_give_written_out() {
+    for template in [
+        "Hits @: {avg: 'AVG(TCC_HIT[@] / Grid_Size)', max: 'MAX(TCC_HIT[@] - AVG(TCC_HIT[@]))'}",
+        "Hits @: {expr: 'TCC_HIT[@]'}, Misses @: {expr: 'TCC_MISS[@]'}, One @: {avg: '1'}",
+        "Beside the first @: {avg: 'AVG(TCC_HIT[@] - TCC_HIT[0])'}",
+        "Times its number @: {avg: '@ * AVG(TCC_HIT[@])'}",
+        "Ten times its number @: {avg: 'AVG(TCC_HIT[@0])'}",
+        "Hits @: {avg: 'AVG(TCC_HIT[@])'}, The first @: {avg: 'AVG(TCC_HIT[0])'}",
+    ] {
+        let written_out = ["0", "1", "2"].map(|instance| template.replace('@', instance));
+        let expected = channel_table(&written_out.join(", "));
+        assert!(expected.0.len() >= 3, "{expected:?}");
+        let repeated = format!("{template}, placeholder_range: {{'@': 3}}");
+        assert_eq!(channel_table(&repeated), expected, "{template}");
+    }
+}
+
+#[test]
+fn an_absent_channel_spoils_its_own_row_and_a_typo_in_a_template_is_named_once() {
+    let metrics = "Misses @: {avg: 'AVG(TCC_MISS[@])'}, Typo @: {avg: 'AGV(TCC_HIT[@])'}";
+    let (rows, warnings) = channel_table(&format!("{metrics}, placeholder_range: {{'@': 3}}"));
+    let misses = Vec::from_iter(rows.iter().step_by(2).map(|row| [&*row[3], &*row[5]].join(" ")));
+    assert_eq!(misses, ["6 ", " missing", "4000 "]);
+    assert_eq!(warnings.matches("unknown function").count(), 1, "{warnings}");
+}
+
 /// In the manner of rocprof-compute 3.8.
 const NEWER_PANEL: &str = "\
 Panel Config:

@@ -3,7 +3,7 @@
 use crate::texts::{MI300X, feed};
 use std::path::Path;
 use wavetally_metrics_db::Per;
-use wavetally_metrics_db::load::panels::{Machine, Panels};
+use wavetally_metrics_db::load::panels::{Machine, Panels, Sheet};
 use wavetally_metrics_db::load::{self, DefinitionFile};
 
 pub fn with_file(name: &str, data: &[u8], read: impl FnOnce(&Path)) {
@@ -28,9 +28,14 @@ pub fn panels(data: &[u8]) {
     with_file("panel.yaml", data, |path| {
         let machine = Machine::of_device(&MI300X);
         if let Ok(panels) = Panels::read(path, &machine) {
-            let _ = panels.with_sheet(&machine, Per::Wave, |sheet| {
-                sheet.series().map(|(series, columns)| feed(series, columns.len()))
-            });
+            let variables = panels.variables(&machine, Per::Wave);
+            for rows in panels.stretches(2) {
+                let sheet = Sheet::new(rows, &variables);
+                if let Ok(series) = sheet.series() {
+                    let columns = sheet.series_columns(&series).count();
+                    feed(series, columns);
+                }
+            }
         }
     });
 }

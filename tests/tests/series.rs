@@ -70,10 +70,46 @@ fn dispatches_may_come_in_groups_of_any_size() {
     for size in 1..=all.len() {
         let mut series = resolver.compile_series(&formulas).unwrap();
         for group in all.chunks(size) {
-            series.push_many(group.len(), |dispatch, _| group[dispatch]).unwrap();
+            series.push_many(group.len(), |dispatch, _| &group[dispatch..=dispatch]).unwrap();
         }
         assert_eq!(series.finish().unwrap(), [5050.0, 75.5, -50.5, 4950.0], "{size}");
     }
+}
+
+#[test]
+fn each_instance_gets_what_a_series_of_its_own_would() {
+    let (catalog, device) = (Catalog::default(), devices::named("mi210").unwrap());
+    let mut resolver = Resolver::new(&catalog, &device, Options::default());
+    let formulas = ["AVG(A / T)", "QUANTILE(A, 0.25)", "STD(A - MEDIAN(A))", "MAX(T) + 1", "7"]
+        .map(|text| resolver.panel_formula(text, "").unwrap());
+    let (instances, dispatches) = (11, 40);
+    let count = |dispatch: usize, instance: usize| match (dispatch * 7 + instance * 3) % 13 {
+        0 => f64::NAN,
+        count => (count * instance) as f64,
+    };
+    let of_dispatch = |dispatch| Vec::from_iter((0..instances).map(|it| count(dispatch, it)));
+    let counts = Vec::from_iter((0..dispatches).map(of_dispatch));
+    let times = Vec::from_iter((1..=dispatches).map(|time| [time as f64]));
+    let run = |some: std::ops::Range<usize>| {
+        let count = some.len().try_into().unwrap();
+        let mut series = resolver.compile_series_for(&formulas, count).unwrap();
+        let columns = Vec::from_iter(resolver.series_columns(&series));
+        let numbers = |dispatch: usize, column: usize| match columns[column] {
+            "A" => &counts[dispatch][some.clone()],
+            _ => &times[dispatch][..],
+        };
+        series.push_many(dispatches, numbers).unwrap();
+        series.finish().unwrap()
+    };
+    let apart = Vec::from_iter((0..instances).flat_map(|instance| run(instance..instance + 1)));
+    assert_eq!(run(0..instances), apart);
+    assert_eq!(apart[..5], [0.0, 0.0, 0.0, 41.0, 7.0]);
+
+    let mut series = resolver.compile_series_for(&formulas, 3.try_into().unwrap()).unwrap();
+    assert!(matches!(
+        series.push_many(1, |_, _| &[1.0, 2.0]),
+        Err(EvaluateError::ColumnLength { given: 2, .. })
+    ));
 }
 
 #[test]

@@ -17,24 +17,26 @@ pub struct FilledRows {
 }
 
 impl FilledRows {
-    /// `values` has one for each sound cell. No dispatch has the `absent_columns`.
+    /// `values` has one for each sound cell. For each instance, `absent_columns` has those that no
+    /// dispatch has.
     pub fn fill(
         &mut self,
         sheet: &Sheet<'_>,
         values: Vec<f64>,
-        absent_columns: &BTreeSet<Column<'_>>,
+        absent_columns: &[BTreeSet<Column<'_>>],
         per: Per,
     ) {
         let mut values = values.into_iter();
-        for cells in sheet.rows() {
-            let row = cells[0].row;
+        for (instance, cells) in sheet.rows() {
+            let (row, absent_columns) = (cells[0].row, &absent_columns[instance]);
             let mut filled = Vec::with_capacity(cells.len());
             let (mut last_text, mut lacking) = (None, Vec::new());
             for cell in cells {
                 let value =
                     cell.formula.as_ref().ok().and_then(|_| values.next()).unwrap_or(f64::NAN);
-                if let Err(error) = &cell.formula {
-                    self.diagnostics.push(Diagnostic::FaultyCell(row.label(), error.clone()));
+                if let Some(error) = cell.fault(instance) {
+                    self.diagnostics
+                        .push(Diagnostic::FaultyCell(row.label(instance), error.clone()));
                 }
                 // The cells of a box plot have one expression.
                 let text = cell.formula.as_ref().ok().map(Metric::name);
@@ -58,15 +60,15 @@ impl FilledRows {
                     }
                 };
                 if flags == Flags::IMPOSSIBLE {
-                    self.impossible.insert(row.label());
+                    self.impossible.insert(row.label(instance));
                 }
                 filled.push(PanelCell { heading: cell.heading.into(), value, flags });
             }
             self.rows.push(PanelRow {
                 table: row.table.clone(),
-                id: row.id.clone(),
+                id: row.id(instance),
                 title: row.title.clone(),
-                metric: row.metric.clone(),
+                metric: row.metric(instance),
                 unit: row.unit(per),
                 cells: filled,
             });

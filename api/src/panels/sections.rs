@@ -4,13 +4,16 @@ use super::cells::FilledRows;
 use crate::report::analysis::KernelFilter;
 use crate::{Error, Per, Result, Selection};
 use hashbrown::HashMap;
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 use wavetally_engine::Series;
 use wavetally_formats::import::{PanelColumn, PanelColumns, RankFiles, ReadOptions, Warning};
 use wavetally_formats::threads;
 use wavetally_metrics_db::load::panels::{Column, Panels, Sheet, Variables};
 
-/// It is the same on every machine, and so are the limits that a section can reach.
+/// Rows that are no templates make this many sections. It is the same on every machine, and so are
+/// the limits that a section can reach.
 const SECTIONS: usize = 8;
 
 /// Dispatches go to the thread that evaluates them in batches of about this many numbers.
@@ -19,49 +22,44 @@ const BATCH_NUMBERS: usize = 64 << 10;
 struct Section<'a> {
     sheet: Sheet<'a>,
     series: Series,
-    /// For each column that the series takes, its position among those of all sections.
-    positions: Vec<usize>,
+    /// For each column that the series takes, its numbers among those of all sections: one, or one
+    /// for each instance.
+    places: Vec<Range<usize>>,
 }
 
 pub struct Sections<'a> {
     all: Vec<Section<'a>>,
-    /// These two go together. A column is present if some dispatch has it.
     columns: Vec<PanelColumn>,
-    is_present: Vec<bool>,
+    /// The positions of the columns that no dispatch has had, in order.
+    absent: Vec<usize>,
 }
 
 impl<'a> Sections<'a> {
     pub fn compile(panels: &'a Panels, variables: &'a Variables<'_>) -> Result<Self> {
         let compile = |rows| -> Result<_> {
             let sheet = Sheet::new(rows, variables);
-            let (series, columns) = sheet.series()?;
-            let owned = |it: Column<'_>| PanelColumn {
-                name: it.name.into(),
-                level: it.level.map(String::from),
-            };
-            let columns = Vec::from_iter(columns.into_iter().map(owned));
-            Ok((sheet, series, columns))
+            let series = sheet.series()?;
+            Ok(Section { sheet, series, places: Vec::new() })
         };
-        let (mut all, mut columns, mut known) = (Vec::new(), Vec::new(), HashMap::new());
-        threads::map_in_order(
-            panels.stretches(SECTIONS).into_iter(),
-            compile,
-            |(sheet, series, own)| {
-                let position = |column| {
-                    *known.entry(column).or_insert_with_key(|column: &PanelColumn| {
-                        columns.push(column.clone());
-                        columns.len() - 1
-                    })
-                };
-                all.push(Section {
-                    sheet,
-                    series,
-                    positions: own.into_iter().map(position).collect(),
+        let mut all = Vec::new();
+        threads::map_in_order(panels.stretches(SECTIONS).into_iter(), compile, |section| {
+            all.push(section);
+            Ok(())
+        })?;
+        let (mut columns, mut known) = (Vec::new(), HashMap::new());
+        for Section { sheet, series, places } in &mut all {
+            for column in sheet.series_columns(series) {
+                let names = sheet.names_of(column);
+                let place = known.entry((column, names.len())).or_insert_with(|| {
+                    let (first, level) = (columns.len(), || column.level.map(String::from));
+                    columns.extend(names.map(|name| PanelColumn { name, level: level() }));
+                    first..columns.len()
                 });
-                Ok(())
-            },
-        )?;
-        Ok(Self { all, is_present: vec![false; columns.len()], columns })
+                places.push(place.clone());
+            }
+        }
+        drop(known);
+        Ok(Self { all, absent: Vec::from_iter(0..columns.len()), columns })
     }
 
     /// Reads on this thread and evaluates on another. `None` if the rank must be sorted first.
@@ -73,9 +71,9 @@ impl<'a> Sections<'a> {
     ) -> Result<Option<Vec<Warning>>> {
         if options.sorted {
             // What was read before is void.
-            self.is_present.fill(false);
+            self.absent = Vec::from_iter(0..self.columns.len());
             for section in &mut self.all {
-                section.series = section.sheet.series()?.0;
+                section.series = section.sheet.series()?;
             }
         }
         let width = self.columns.len();
@@ -97,17 +95,15 @@ impl<'a> Sections<'a> {
             }
             Ok((dispatches > 0).then_some((dispatches, numbers)))
         };
-        let evaluated = Mutex::new((&mut self.all, &mut self.is_present));
+        let evaluated = Mutex::new((&mut self.all, &mut self.absent));
         let add_batch = |batch: Result<(usize, Vec<f64>)>, _: &mut ()| -> Result<()> {
             let (dispatches, numbers) = batch?;
-            let (sections, is_present) =
-                &mut *evaluated.lock().unwrap_or_else(PoisonError::into_inner);
-            for row in numbers.chunks(width.max(1)) {
-                is_present.iter_mut().zip(row).for_each(|(seen, value)| *seen |= !value.is_nan());
-            }
-            for Section { series, positions, .. } in sections.iter_mut() {
-                series.push_many(dispatches, |row, column| {
-                    numbers[row * width + positions[column]]
+            let (sections, absent) = &mut *evaluated.lock().unwrap_or_else(PoisonError::into_inner);
+            let row = |dispatch: usize| &numbers[dispatch * width..][..width];
+            absent.retain(|&at| (0..dispatches).all(|dispatch| row(dispatch)[at].is_nan()));
+            for Section { series, places, .. } in sections.iter_mut() {
+                series.push_many(dispatches, |dispatch, column| {
+                    &row(dispatch)[places[column].clone()]
                 })?;
             }
             Ok(())
@@ -120,12 +116,16 @@ impl<'a> Sections<'a> {
 
     /// Hands the rows of each section to `append`, in order.
     pub fn finish(self, per: Per, mut append: impl FnMut(FilledRows)) -> Result<()> {
-        let finish = |Section { sheet, series, positions }| -> Result<_> {
-            let absent = positions.into_iter().filter(|&at| !self.is_present[at]);
-            let absent = absent.map(|at| &self.columns[at]);
-            let absent = absent.map(|it| Column { name: &it.name, level: it.level.as_deref() });
+        let finish = |section: Section<'_>| -> Result<_> {
+            let Section { sheet, series, places } = section;
+            let mut absent = vec![BTreeSet::<Column<'_>>::new(); sheet.instances()];
+            for (column, place) in sheet.series_columns(&series).zip(places) {
+                for (absent, at) in absent.iter_mut().zip(place.cycle()) {
+                    absent.extend(self.absent.binary_search(&at).is_ok().then_some(column));
+                }
+            }
             let mut rows = FilledRows::default();
-            rows.fill(&sheet, series.finish()?, &absent.collect(), per);
+            rows.fill(&sheet, series.finish()?, &absent, per);
             Ok(rows)
         };
         threads::map_in_order(self.all.into_iter(), finish, |rows| {

@@ -134,6 +134,10 @@ impl Program {
         &self.outputs
     }
 
+    pub(crate) fn processor(&self) -> pulp::Arch {
+        self.processor
+    }
+
     /// The size of one buffer.
     pub fn buffer_bytes(&self) -> usize {
         self.buffer_bytes

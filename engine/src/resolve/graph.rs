@@ -108,6 +108,11 @@ impl Graph {
         }
     }
 
+    /// How many nodes it has.
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
     pub fn op(&self, node: NodeId) -> Op {
         self.nodes[node.index()].op
     }

@@ -1,8 +1,8 @@
 //! One panel file.
 
-use super::{Machine, NO_FORMULA, PANEL_ROWS, Row, weighted};
+use super::{Machine, NO_FORMULA, Row, Size, template, weighted};
+use crate::load::Cause;
 use crate::load::yaml::tree::{Node, documents};
-use crate::load::{Cause, FILE_BYTES};
 use std::collections::HashMap;
 
 /// Keys of a row whose values are not formulas.
@@ -19,74 +19,57 @@ fn text_of<'a>(node: &'a Node<'_>, key: &str) -> Option<&'a str> {
 
 /// The rows of every metric table in `text`.
 pub fn rows(text: &str, machine: &Machine) -> Result<Vec<Row>, Cause> {
-    let mut rows = Vec::new();
+    let (mut rows, mut size) = (Vec::new(), Size::default());
     for document in documents(text)? {
         let panel = document.get("Panel Config");
         let panel = panel.ok_or_else(|| malformed(&document, "not a panel: no `Panel Config`"))?;
         let sources = panel.get("data source").map_or(&[][..], Node::items);
         for table in sources.iter().filter_map(|source| source.get("metric_table")) {
-            rows.extend(table_rows(table, machine, PANEL_ROWS - rows.len())?);
+            rows.extend(table_rows(table, machine, &mut size)?);
         }
     }
     Ok(rows)
 }
 
-fn table_rows(table: &Node<'_>, machine: &Machine, room: usize) -> Result<Vec<Row>, Cause> {
+fn table_rows(table: &Node<'_>, machine: &Machine, size: &mut Size) -> Result<Vec<Row>, Cause> {
     let id = text_of(table, "id").and_then(|id| id.parse::<u32>().ok());
     let id = id.ok_or_else(|| malformed(table, "a table needs an id such as 201"))?;
     let header = table.get("header").ok_or_else(|| malformed(table, "a table needs a header"))?;
     let Some(metrics) = table.get("metric") else { return Ok(Vec::new()) };
-    let (placeholder, copies) = match metrics.get("placeholder_range") {
-        Some(range) => template(range, machine)?,
-        None => ("", 1),
-    };
+    let range = metrics.get("placeholder_range");
+    let range = range.map(|range| placeholder_range(range, machine)).transpose()?;
     let named =
         metrics.pairs().iter().map(|[name, cells]| (name.text().unwrap_or_default(), cells));
     let named = named.filter(|&(name, _)| name != "placeholder_range");
     let by_name: HashMap<_, _> = named.clone().collect();
-    let mut written = Vec::new();
-    let mut bytes = 0;
-    for (name, cells) in named {
-        let row = row(table, header, name, cells, &by_name);
-        bytes += row.formulas.iter().map(|(_, formula)| formula.len()).sum::<usize>();
-        written.push(row);
-        let [rows, bytes] = [written.len(), bytes].map(|count| count.saturating_mul(copies.max(1)));
-        if rows > room || bytes as u64 > FILE_BYTES {
-            let limit = format_args!("{PANEL_ROWS} rows, or {} MiB in a table", FILE_BYTES >> 20);
-            return Err(malformed(
-                table,
-                format_args!("written out, the panels have over {limit}"),
-            ));
-        }
-    }
-
     let table_id = format!("{}.{}", id / 100, id % 100);
-    let instances = (0..copies).flat_map(|copy| written.iter().map(move |row| (copy, row)));
-    let instances = instances.enumerate().map(|(number, (copy, row))| {
-        let copy = copy.to_string();
-        let fill = |text: &str| match placeholder {
-            "" => text.to_owned(),
-            _ => text.replace(placeholder, &copy),
-        };
-        Row {
+    let mut rows = Vec::new();
+    for (number, (name, cells)) in named.enumerate() {
+        let row = Row {
             table: table_id.clone(),
-            id: format!("{table_id}.{number}"),
-            title: row.title.clone(),
-            metric: fill(&row.metric),
-            unit: row.unit.clone(),
-            level: row.level.clone(),
-            formulas: row
-                .formulas
-                .iter()
-                .map(|(heading, text)| (heading.clone(), fill(text)))
-                .collect(),
-        }
-    });
-    Ok(instances.collect())
+            title: text_of(table, "title").unwrap_or_default().into(),
+            number,
+            name: name.into(),
+            unit: text_of(cells, "unit").or(text_of(cells, "units")).unwrap_or_default().into(),
+            level: text_of(cells, "coll_level").map(String::from),
+            formulas: formulas(table, header, cells, &by_name),
+            template: None,
+        };
+        let times = range.map_or(1, |(_, count)| count.max(1));
+        size.add(&row, times).map_err(|fault| malformed(table, fault))?;
+        rows.push(row);
+    }
+    Ok(match range {
+        Some((placeholder, count)) => template::repeated(rows, placeholder, count),
+        None => rows,
+    })
 }
 
 /// The placeholder, and how many times a row that holds it is repeated.
-fn template<'a>(range: &'a Node<'_>, machine: &Machine) -> Result<(&'a str, usize), Cause> {
+fn placeholder_range<'a>(
+    range: &'a Node<'_>,
+    machine: &Machine,
+) -> Result<(&'a str, usize), Cause> {
     let [[placeholder, count]] = range.pairs() else {
         return Err(malformed(range, "a placeholder_range needs one placeholder and its count"));
     };
@@ -128,13 +111,13 @@ fn percent_of_peak(value: &str, cells: &Node<'_>) -> String {
     }
 }
 
-fn row(
+/// Each heading of a row with its formula.
+fn formulas(
     table: &Node<'_>,
     header: &Node<'_>,
-    name: &str,
     cells: &Node<'_>,
     rows: &HashMap<&str, &Node<'_>>,
-) -> Row {
+) -> Vec<(Option<String>, String)> {
     let value = value_formula(cells, rows);
     let is_box_plot = text_of(table, "cli_style") == Some("simple_box");
     let mut formulas = Vec::new();
@@ -158,13 +141,5 @@ fn row(
             formulas.push((Some(heading.into()), formula));
         }
     }
-    Row {
-        table: String::new(),
-        id: String::new(),
-        title: text_of(table, "title").unwrap_or_default().into(),
-        metric: name.into(),
-        unit: text_of(cells, "unit").or(text_of(cells, "units")).unwrap_or_default().into(),
-        level: text_of(cells, "coll_level").map(String::from),
-        formulas,
-    }
+    formulas
 }

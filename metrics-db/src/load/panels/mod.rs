@@ -2,14 +2,17 @@
 
 mod file;
 mod machine;
+mod row;
 mod sheet;
+mod template;
 mod weighted;
 
 pub use machine::Machine;
+pub use row::Row;
 pub use sheet::{Cell, Column, Sheet, Variables};
 
-use super::{Cause, LoadError, parse_file};
-use crate::{Per, families};
+use super::{Cause, FILE_BYTES, LoadError, parse_file};
+use crate::families;
 use std::path::{Path, PathBuf};
 
 /// The most rows in a set of panels, with its templates written out.
@@ -28,48 +31,26 @@ pub struct Panels {
     path: PathBuf,
     files: Vec<PathBuf>,
     rows: Vec<Row>,
+    size: Size,
 }
 
-/// One metric of a table.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Row {
-    /// The id of its table, such as `2.1`.
-    pub table: String,
-    /// Such as `2.1.0`: the table's id in two parts, then the row's number.
-    pub id: String,
-    /// The title of its table.
-    pub title: String,
-    /// Its name.
-    pub metric: String,
-    /// Its unit as written, such as `(Cycles + $normUnit)`.
-    unit: String,
-    /// The level file that its columns come from, such as `SQ_LEVEL_WAVES`.
-    level: Option<String>,
-    /// Each heading with its formula. One without a heading is the expression of a box plot.
-    formulas: Vec<(Option<String>, String)>,
+/// How large some rows are, with their templates written out.
+#[derive(Clone, Copy, Debug, Default)]
+struct Size {
+    rows: usize,
+    bytes: usize,
 }
 
-impl Row {
-    /// Its id and its name.
-    pub fn label(&self) -> String {
-        format!("{} {}", self.id, self.metric)
-    }
-
-    /// Roughly what it costs to compile and run, in bytes of formula; never 0.
-    fn work(&self) -> usize {
-        let of_formula = |(heading, text): &(Option<String>, String)| {
-            text.len() + if heading.is_some() { 40 } else { 200 }
-        };
-        1 + self.formulas.iter().map(of_formula).sum::<usize>()
-    }
-
-    /// Its unit, for values normalised as `per` says.
-    pub fn unit(&self, per: Per) -> String {
-        let counted = self.unit.strip_prefix('(').and_then(|unit| unit.strip_suffix("$normUnit)"));
-        match counted {
-            Some(what) => format!("{} per {}", what.trim_end_matches([' ', '+']), per.name()),
-            None => self.unit.clone(),
+impl Size {
+    /// Counts `row` so many times, unless that passes a limit.
+    fn add(&mut self, row: &Row, times: usize) -> Result<(), String> {
+        self.rows = self.rows.saturating_add(times);
+        self.bytes = self.bytes.saturating_add(row.bytes().saturating_mul(times));
+        if self.rows > PANEL_ROWS || self.bytes as u64 > FILE_BYTES {
+            let limit = format_args!("{PANEL_ROWS} rows, or {} MiB of text", FILE_BYTES >> 20);
+            return Err(format!("written out, the panels have over {limit}"));
         }
+        Ok(())
     }
 }
 
@@ -98,7 +79,7 @@ impl Panels {
             files.retain(|file| is_yaml(file) && !file.ends_with(NOT_A_PANEL));
             files.sort();
         }
-        Ok(Self { path: path.into(), files, rows: Vec::new() })
+        Ok(Self { path: path.into(), files, rows: Vec::new(), size: Size::default() })
     }
 
     /// The rows of one of those files. Threads may read several at once.
@@ -108,10 +89,8 @@ impl Panels {
 
     /// Adds the rows of the next file.
     pub fn add(&mut self, file: &Path, rows: Vec<Row>) -> Result<(), LoadError> {
-        if self.rows.len() + rows.len() > PANEL_ROWS {
-            let fault = format!("written out, the panels have over {PANEL_ROWS} rows");
-            return Err(LoadError { path: file.into(), cause: Cause::Malformed(fault) });
-        }
+        let fits = rows.iter().try_for_each(|row| self.size.add(row, row.instances().get()));
+        fits.map_err(|fault| LoadError { path: file.into(), cause: Cause::Malformed(fault) })?;
         self.rows.extend(rows);
         Ok(())
     }
@@ -125,14 +104,19 @@ impl Panels {
         Ok(self)
     }
 
-    /// Its rows, in about `count` stretches that are as much work as one another.
+    /// Its rows, in stretches that can each be a [`Sheet`]. A table of templates is one by itself.
+    /// The other rows are cut into about `count` that are as much work as one another.
     pub fn stretches(&self, count: usize) -> Vec<&[Row]> {
-        let each = self.rows.iter().map(Row::work).sum::<usize>().div_ceil(count.max(1));
+        let work = |row: &Row| if row.template.is_none() { 1 + row.bytes() } else { 0 };
+        let each = self.rows.iter().map(work).sum::<usize>().div_ceil(count.max(1));
         let mut so_far = 0;
-        let goes_on = |row: &Row, _: &Row| {
+        let goes_on = |row: &Row, next: &Row| {
             let before = so_far;
-            so_far += row.work();
-            before / each == so_far / each
+            so_far += work(row);
+            match (&row.template, &next.template) {
+                (None, None) => before / each == so_far / each,
+                _ => next.number > 0,
+            }
         };
         self.rows.chunk_by(goes_on).collect()
     }

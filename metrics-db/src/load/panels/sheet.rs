@@ -2,6 +2,7 @@
 
 use super::{Machine, NO_FORMULA, Panels, Row};
 use crate::Per;
+use std::num::NonZeroUsize;
 use wavetally_engine::expr::Statistic;
 use wavetally_engine::{
     Catalog, Counter, Device, Metric, MetricError, Options, Resolver, Series, Topology,
@@ -20,7 +21,7 @@ const BOX_PLOT: [(&str, Statistic); 5] = [
 ];
 
 /// A column of a profile that formulas read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Column<'a> {
     /// Such as `TCC_HIT[3]` or `Grid_Size`.
     pub name: &'a str,
@@ -89,6 +90,12 @@ pub struct Cell<'a> {
 }
 
 impl Cell<'_> {
+    /// What is wrong with its formula. The instances of a template share one fault, which only the
+    /// first reports.
+    pub fn fault(&self, instance: usize) -> Option<&MetricError> {
+        self.formula.as_ref().err().filter(|_| instance == 0)
+    }
+
     /// Whether `value` is a share outside 0 to 100%, or is negative, as no count, rate or time is.
     pub fn is_impossible(&self, value: f64) -> bool {
         let is_share = || {
@@ -106,6 +113,7 @@ impl Cell<'_> {
 pub struct Sheet<'a> {
     cells: Vec<Cell<'a>>,
     resolver: Resolver<'a>,
+    instances: NonZeroUsize,
 }
 
 /// What the formulas of some panels can name besides columns.
@@ -126,20 +134,10 @@ impl Panels {
         let device = Device::new(&machine.arch, &machine.arch, topology, Vec::new());
         Variables { machine, per, catalog: machine.catalog(self, per), device }
     }
-
-    /// Checks every formula for a machine, and lends the result to `work`.
-    pub fn with_sheet<T>(
-        &self,
-        machine: &Machine,
-        per: Per,
-        work: impl FnOnce(&Sheet<'_>) -> T,
-    ) -> T {
-        work(&Sheet::new(&self.rows, &self.variables(machine, per)))
-    }
 }
 
 impl<'a> Sheet<'a> {
-    /// Checks every formula of `rows`.
+    /// Checks every formula of `rows`, which are one of [`Panels::stretches`].
     pub fn new(rows: &'a [Row], variables: &'a Variables<'_>) -> Self {
         let &Variables { machine, per, ref catalog, ref device } = variables;
         let mut resolver = Resolver::new(catalog, device, Options::default());
@@ -171,12 +169,20 @@ impl<'a> Sheet<'a> {
                 }
             }
         }
-        Self { cells, resolver }
+        Self { cells, resolver, instances: rows.first().map_or(NonZeroUsize::MIN, Row::instances) }
     }
 
-    /// The cells of each row.
-    pub fn rows(&self) -> impl Iterator<Item = &[Cell<'_>]> {
-        self.cells.chunk_by(|a, b| std::ptr::eq(a.row, b.row))
+    /// How many times its rows repeat: once, unless they are templates.
+    pub fn instances(&self) -> usize {
+        self.instances.get()
+    }
+
+    /// The instance and the cells of each row, with templates written out.
+    pub fn rows(&self) -> impl Iterator<Item = (usize, &[Cell<'_>])> {
+        (0..self.instances()).flat_map(|instance| {
+            let rows = self.cells.chunk_by(|a, b| std::ptr::eq(a.row, b.row));
+            rows.map(move |cells| (instance, cells))
+        })
     }
 
     /// The columns that a cell reads, also through `$variables`.
@@ -185,11 +191,24 @@ impl<'a> Sheet<'a> {
         names.flatten().map(Column::of).collect()
     }
 
-    /// A series that computes the sound cells, in order, and the columns that it takes.
-    pub fn series(&self) -> Result<(Series, Vec<Column<'_>>), MetricError> {
-        let series =
-            self.resolver.compile_series(self.cells.iter().flat_map(|cell| &cell.formula))?;
-        let columns = self.resolver.series_columns(&series).map(Column::of).collect();
-        Ok((series, columns))
+    /// A series that computes the sound cells, in order.
+    pub fn series(&self) -> Result<Series, MetricError> {
+        let formulas = self.cells.iter().flat_map(|cell| &cell.formula);
+        self.resolver.compile_series_for(formulas, self.instances)
+    }
+
+    /// The columns that such a series takes.
+    pub fn series_columns<'s>(&'s self, series: &Series) -> impl Iterator<Item = Column<'s>> {
+        self.resolver.series_columns(series).map(Column::of)
+    }
+
+    /// The names that one of its columns has in a profile. In templates, `X[0]` stands for the
+    /// column of each instance.
+    pub fn names_of(&self, column: Column<'_>) -> impl ExactSizeIterator<Item = String> {
+        let stem = column.name.strip_suffix("[0]");
+        (0..stem.map_or(1, |_| self.instances())).map(move |instance| match stem {
+            Some(stem) => [stem, "[", itoa::Buffer::new().format(instance), "]"].concat(),
+            None => column.name.into(),
+        })
     }
 }
