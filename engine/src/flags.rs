@@ -64,7 +64,8 @@ impl Flags {
 
     /// The name of each flag that is set.
     pub fn names(self) -> impl Iterator<Item = &'static str> {
-        (0..).zip(Self::NAMES).filter(move |(bit, _)| self.0 >> bit & 1 == 1).map(|(_, name)| name)
+        let bits = (0..).zip(&Self::NAMES).take_while(move |(bit, _)| self.0 >> bit != 0);
+        bits.filter(move |(bit, _)| self.0 >> bit & 1 == 1).map(|(_, &name)| name)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
-use std::thread::JoinHandle;
+use std::thread::{JoinHandle, ScopedJoinHandle};
 use std::{io, mem, thread};
 
 /// Past this, threads only wait for the one that takes their results.
@@ -37,7 +37,7 @@ pub fn pipeline<Item: Send, T: Send, E: Send + From<io::Error>>(
     thread::scope(|scope| {
         let producer = thread::Builder::new().spawn_scoped(scope, || produce(sender))?;
         let consumed = items.into_iter().try_for_each(consume);
-        let produced = producer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let produced = output_of(producer);
         consumed?;
         produced
     })
@@ -178,9 +178,55 @@ pub fn map_in_order<Job: Send, Output: Send, E: Send>(
     in_order(available(), jobs, || worker, |output| output.take().map_or(Ok(()), &mut deliver))
 }
 
+/// Does `here` on this thread, and meanwhile `there` on another, if one can be started.
+pub fn join<A, B: Send>(here: impl FnOnce() -> A, there: impl Fn() -> B + Sync) -> (A, B) {
+    thread::scope(|scope| {
+        let other = thread::Builder::new().spawn_scoped(scope, &there);
+        (here(), other.map_or_else(|_| there(), output_of))
+    })
+}
+
+fn output_of<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// The output of each of a few short jobs, in order. This thread works too, and none waits for
+/// another, since waking a thread can take as long as a job.
+pub fn map<Job: Send, Output: Send>(
+    jobs: impl ExactSizeIterator<Item = Job> + Send,
+    work: impl Fn(Job) -> Output + Sync,
+) -> Vec<Output> {
+    let threads = available().min(jobs.len());
+    let jobs = Mutex::new(jobs.enumerate());
+    let take_jobs = || {
+        let own = std::iter::from_fn(|| jobs.lock().ok()?.next());
+        Vec::from_iter(own.map(|(position, job)| (position, work(job))))
+    };
+    let mut done = thread::scope(|scope| {
+        let spawn = |_| thread::Builder::new().spawn_scoped(scope, take_jobs);
+        let others = Vec::from_iter((1..threads).flat_map(spawn));
+        let mut done = take_jobs();
+        done.extend(others.into_iter().flat_map(output_of));
+        done
+    });
+    done.sort_by_key(|&(position, _)| position);
+    done.into_iter().map(|(_, output)| output).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn short_jobs_give_their_outputs_in_order() {
+        for count in [0, 1, 2, 500] {
+            let slow_double = |job: u32| {
+                thread::yield_now();
+                2 * job
+            };
+            assert_eq!(map(0..count, slow_double), Vec::from_iter((0..count).map(|it| 2 * it)));
+        }
+    }
 
     fn keep_below_1000(kept: &mut Vec<u32>, &item: &u32) -> io::Result<()> {
         kept.push(item);

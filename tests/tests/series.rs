@@ -61,6 +61,14 @@ fn every_round_sees_each_dispatch_once_however_many_there_are() {
 }
 
 #[test]
+fn quantiles_of_one_expression_may_be_asked_for_in_any_order() {
+    let shuffled = (0..101).map(|at| (f64::from(at * 37 % 101), 0.0));
+    let text = "QUANTILE(A, 0.5) * 1e6 + QUANTILE(A, 0.9) * 1e4 + QUANTILE(A, 0.1) * 100 \
+        + QUANTILE(A, 0.125)";
+    assert_eq!(evaluate_over(text, shuffled), Ok(50_901_012.5));
+}
+
+#[test]
 fn dispatches_may_come_in_groups_of_any_size() {
     let (catalog, device) = (Catalog::default(), devices::named("mi210").unwrap());
     let mut resolver = Resolver::new(&catalog, &device, Options::default());

@@ -2,7 +2,9 @@
 
 use super::{PanelCell, PanelReport, PanelRow};
 use crate::{Diagnostic, Per};
+use hashbrown::HashSet;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use wavetally_engine::{Flags, Metric};
 use wavetally_metrics_db::load::panels::{Column, Sheet};
 
@@ -27,6 +29,8 @@ impl FilledRows {
         per: Per,
     ) {
         let mut values = values.into_iter();
+        let mut texts = HashSet::<Arc<str>>::new();
+        let mut shared = |text: &str| texts.get_or_insert_with(text, |text| text.into()).clone();
         for (instance, cells) in sheet.rows() {
             let (row, absent_columns) = (cells[0].row, &absent_columns[instance]);
             let mut filled = Vec::with_capacity(cells.len());
@@ -62,14 +66,14 @@ impl FilledRows {
                 if flags == Flags::IMPOSSIBLE {
                     self.impossible.insert(row.label(instance));
                 }
-                filled.push(PanelCell { heading: cell.heading.into(), value, flags });
+                filled.push(PanelCell { heading: shared(cell.heading), value, flags });
             }
             self.rows.push(PanelRow {
-                table: row.table.clone(),
+                table: shared(&row.table),
                 id: row.id(instance),
-                title: row.title.clone(),
+                title: shared(&row.title),
                 metric: row.metric(instance),
-                unit: row.unit(per),
+                unit: shared(&row.unit(per)),
                 cells: filled,
             });
         }

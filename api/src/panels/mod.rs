@@ -10,13 +10,15 @@ use crate::checks::topology_check::check_topology;
 use crate::report::reading::with_sorting;
 use crate::session::described_device;
 use crate::{Dataset, Diagnostic, Error, Per, Query, Result};
-use cells::FilledRows;
 use sections::Sections;
 use std::path::Path;
 use wavetally_engine::Device;
 use wavetally_formats::import::{MeasuredRoofs, RankFiles, ReadOptions};
 use wavetally_formats::threads;
 use wavetally_metrics_db::load::panels::{Machine, Panels};
+
+/// The size of the panels is checked after each so many files. One GPU has about twenty.
+const FILES_AT_ONCE: usize = 32;
 
 impl Dataset {
     /// Runs the panel files in `folder` on the selected dispatches, with amounts as `per` says.
@@ -26,16 +28,23 @@ impl Dataset {
         };
         let mut report = PanelReport::default();
         let machine = self.machine(rank, &mut report.diagnostics)?;
-        let panels = read_panels(folder, &machine)?;
+        let open = |options| rank.read(ReadOptions { for_panels: true, ..options });
+        let (reader, panels) =
+            threads::join(|| open(ReadOptions::default()), || read_panels(folder, &machine));
+        let (panels, mut first_reader) = (panels?, Some(reader?));
         report.files = panels.files().into();
         let per = query.per.unwrap_or(Per::Dispatch);
         let variables = panels.variables(&machine, per);
         let mut sections = Sections::compile(&panels, &variables)?;
-        let warnings = with_sorting(|options| sections.read(rank, options, &query.selection))?;
+        let warnings = with_sorting(|options| match first_reader.take() {
+            Some(reader) => sections.read(reader, &query.selection),
+            None => {
+                sections.clear()?;
+                sections.read(open(options)?, &query.selection)
+            }
+        })?;
         report.diagnostics.extend(warnings.into_iter().map(Diagnostic::File));
-        let mut all = FilledRows::default();
-        sections.finish(per, |more| all.append(more))?;
-        all.end(&mut report);
+        sections.finish(per)?.end(&mut report);
         Ok(report)
     }
 
@@ -85,11 +94,11 @@ impl Dataset {
 
 fn read_panels(folder: &Path, machine: &Machine) -> Result<Panels> {
     let mut panels = Panels::find(folder, machine)?;
-    let files = panels.files().to_vec();
-    threads::map_in_order(
-        files.iter(),
-        |file| Panels::read_rows(file, machine).map(|rows| (file, rows)),
-        |(file, rows)| panels.add(file, rows),
-    )?;
+    for files in panels.files().to_vec().chunks(FILES_AT_ONCE) {
+        let read = threads::map(files.iter(), |file| Panels::read_rows(file, machine));
+        for (file, rows) in files.iter().zip(read) {
+            panels.add(file, rows?)?;
+        }
+    }
     Ok(panels.checked()?)
 }

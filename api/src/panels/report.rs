@@ -2,6 +2,7 @@
 
 use crate::Diagnostic;
 use std::path::PathBuf;
+use std::sync::Arc;
 use wavetally_engine::Flags;
 use wavetally_formats::table::{Field, Kind, Table};
 
@@ -22,15 +23,15 @@ pub struct PanelReport {
 #[non_exhaustive]
 pub struct PanelRow {
     /// The id of its table, such as `2.1`.
-    pub table: String,
+    pub table: Arc<str>,
     /// Its own id, such as `2.1.0`.
     pub id: String,
     /// The title of its table.
-    pub title: String,
+    pub title: Arc<str>,
     /// Its name.
     pub metric: String,
     /// Its unit.
-    pub unit: String,
+    pub unit: Arc<str>,
     /// Its values.
     pub cells: Vec<PanelCell>,
 }
@@ -40,7 +41,7 @@ pub struct PanelRow {
 #[non_exhaustive]
 pub struct PanelCell {
     /// Such as `Avg`.
-    pub heading: String,
+    pub heading: Arc<str>,
     /// NaN if it has none.
     pub value: f64,
     /// Why it has no value, or `impossible`.
@@ -60,13 +61,13 @@ impl PanelReport {
             text("flags"),
         ]);
         for row in &self.rows {
-            let panel = format!("{} {}", row.id, row.title);
+            let panel = [&row.id, " ", &row.title].concat();
             // As rocprof-compute prints units, so that scripts made for it match: `GB/s` is `Gb/s`.
             let (first, rest) = row.unit.split_at(row.unit.ceil_char_boundary(1));
             let unit = first.to_uppercase() + &rest.to_lowercase();
             for PanelCell { heading, value, flags } in &row.cells {
                 let [panel, metric, heading, unit] =
-                    [&panel, &row.metric, heading, &unit].map(|it| Field::Text(it));
+                    [&*panel, &row.metric, heading, &unit].map(Field::Text);
                 table.push(&[
                     panel,
                     metric,

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 use wavetally_engine::Series;
-use wavetally_formats::import::{PanelColumn, PanelColumns, RankFiles, ReadOptions, Warning};
+use wavetally_formats::import::{DispatchReader, PanelColumn, PanelColumns, Warning};
 use wavetally_formats::threads;
 use wavetally_metrics_db::load::panels::{Column, Panels, Sheet, Variables};
 
@@ -41,11 +41,8 @@ impl<'a> Sections<'a> {
             let series = sheet.series()?;
             Ok(Section { sheet, series, places: Vec::new() })
         };
-        let mut all = Vec::new();
-        threads::map_in_order(panels.stretches(SECTIONS).into_iter(), compile, |section| {
-            all.push(section);
-            Ok(())
-        })?;
+        let compiled = threads::map(panels.stretches(SECTIONS).into_iter(), compile);
+        let mut all: Vec<_> = compiled.into_iter().collect::<Result<_>>()?;
         let (mut columns, mut known) = (Vec::new(), HashMap::new());
         for Section { sheet, series, places } in &mut all {
             for column in sheet.series_columns(series) {
@@ -62,35 +59,34 @@ impl<'a> Sections<'a> {
         Ok(Self { all, absent: Vec::from_iter(0..columns.len()), columns })
     }
 
+    /// Forgets what has been read.
+    pub fn clear(&mut self) -> Result<()> {
+        self.absent = Vec::from_iter(0..self.columns.len());
+        for section in &mut self.all {
+            section.series = section.sheet.series()?;
+        }
+        Ok(())
+    }
+
     /// Reads on this thread and evaluates on another. `None` if the rank must be sorted first.
     pub fn read(
         &mut self,
-        rank: &RankFiles,
-        options: ReadOptions,
+        mut reader: DispatchReader<'_>,
         selection: &Selection,
     ) -> Result<Option<Vec<Warning>>> {
-        if options.sorted {
-            // What was read before is void.
-            self.absent = Vec::from_iter(0..self.columns.len());
-            for section in &mut self.all {
-                section.series = section.sheet.series()?;
-            }
-        }
         let width = self.columns.len();
         let mut finder = PanelColumns::new(&self.columns);
-        let mut reader = rank.read(ReadOptions { for_panels: true, ..options })?;
         let mut filter = KernelFilter::default();
-        let mut is_any_kept = false;
+        let batch_len = BATCH_NUMBERS.div_ceil(width + 1);
         let mut read_batch = || -> Result<Option<(usize, Vec<f64>)>> {
-            let mut numbers = Vec::with_capacity(BATCH_NUMBERS + width);
+            let mut numbers = Vec::with_capacity(batch_len * width);
             let mut dispatches = 0;
-            while dispatches * (width + 1) < BATCH_NUMBERS
+            while dispatches < batch_len
                 && let Some(dispatch) = reader.read()?
             {
                 if filter.keeps(selection, dispatch) {
                     numbers.extend_from_slice(finder.numbers(dispatch));
                     dispatches += 1;
-                    is_any_kept = true;
                 }
             }
             Ok((dispatches > 0).then_some((dispatches, numbers)))
@@ -108,14 +104,23 @@ impl<'a> Sections<'a> {
             }
             Ok(())
         };
-        let batches = std::iter::from_fn(|| read_batch().transpose());
-        threads::in_order(1, batches, || add_batch, |()| Ok(()))?;
+        let first = read_batch()?;
+        let is_any_kept = first.is_some();
+        match first {
+            Some(first) if first.0 == batch_len => {
+                let later = std::iter::from_fn(|| read_batch().transpose());
+                let batches = [Ok(first)].into_iter().chain(later);
+                threads::in_order(1, batches, || add_batch, |()| Ok(()))?;
+            }
+            // It is not worth a thread.
+            Some(only) => add_batch(Ok(only), &mut ())?,
+            None => {}
+        }
         let Some(warnings) = reader.finish()? else { return Ok(None) };
         if is_any_kept { Ok(Some(warnings)) } else { Err(Error::NothingKept) }
     }
 
-    /// Hands the rows of each section to `append`, in order.
-    pub fn finish(self, per: Per, mut append: impl FnMut(FilledRows)) -> Result<()> {
+    pub fn finish(self, per: Per) -> Result<FilledRows> {
         let finish = |section: Section<'_>| -> Result<_> {
             let Section { sheet, series, places } = section;
             let mut absent = vec![BTreeSet::<Column<'_>>::new(); sheet.instances()];
@@ -128,9 +133,10 @@ impl<'a> Sections<'a> {
             rows.fill(&sheet, series.finish()?, &absent, per);
             Ok(rows)
         };
-        threads::map_in_order(self.all.into_iter(), finish, |rows| {
-            append(rows);
-            Ok(())
-        })
+        let mut all = FilledRows::default();
+        for rows in threads::map(self.all.into_iter(), finish) {
+            all.append(rows?);
+        }
+        Ok(all)
     }
 }

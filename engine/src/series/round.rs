@@ -87,6 +87,7 @@ impl Round {
                 if moments.count < values.len() as f64 {
                     values.retain(|value| !value.is_nan());
                 }
+                let mut values = PartlySorted { values: &mut values, least: 0 };
                 for &(statistic, parameter) in &tally.wanted {
                     let value = value_of(statistic, moments, &mut values);
                     inputs.set_statistic(parameter, instance, value);
@@ -96,7 +97,7 @@ impl Round {
     }
 }
 
-fn value_of(statistic: Statistic, moments: Moments, values: &mut [f64]) -> f64 {
+fn value_of(statistic: Statistic, moments: Moments, values: &mut PartlySorted<'_>) -> f64 {
     let Moments { count, sum, min, max } = moments;
     let mean = sum / count;
     match statistic {
@@ -106,24 +107,36 @@ fn value_of(statistic: Statistic, moments: Moments, values: &mut [f64]) -> f64 {
         Statistic::Min => min,
         Statistic::Max => max,
         Statistic::StdDev => {
-            let squares: f64 = values.iter().map(|x| (x - mean) * (x - mean)).sum();
+            let squares: f64 = values.values.iter().map(|x| (x - mean) * (x - mean)).sum();
             libm::sqrt(squares / (count - 1.0))
         }
         Statistic::Quantile(_) if min == max => min,
-        Statistic::Quantile(share) => quantile(values, share),
+        Statistic::Quantile(share) => values.quantile(share),
     }
 }
 
-/// Interpolates linearly between the two nearest of some values.
-fn quantile(values: &mut [f64], share: f64) -> f64 {
-    let rank = share * (values.len() - 1) as f64;
-    // None is NaN, and this is quicker than `total_cmp`.
-    let order = |a: &f64, b: &f64| a.partial_cmp(b).unwrap_or(Ordering::Equal);
-    let (_, &mut below, above) = values.select_nth_unstable_by(rank as usize, order);
-    match rank - libm::trunc(rank) {
-        0.0 => below,
-        fraction => {
-            below + (above.iter().copied().fold(f64::INFINITY, f64::min) - below) * fraction
+struct PartlySorted<'a> {
+    values: &'a mut [f64],
+    /// The first so many are known to be the least, so a higher quantile lies among the rest.
+    least: usize,
+}
+
+impl PartlySorted<'_> {
+    /// Interpolates linearly between the two nearest values.
+    fn quantile(&mut self, share: f64) -> f64 {
+        let rank = share * (self.values.len() - 1) as f64;
+        let position = rank as usize;
+        let first = if position >= self.least { self.least } else { 0 };
+        self.least = position;
+        // None is NaN, and this is quicker than `total_cmp`.
+        let order = |a: &f64, b: &f64| a.partial_cmp(b).unwrap_or(Ordering::Equal);
+        let (_, &mut below, above) =
+            self.values[first..].select_nth_unstable_by(position - first, order);
+        match rank - libm::trunc(rank) {
+            0.0 => below,
+            fraction => {
+                below + (above.iter().copied().fold(f64::INFINITY, f64::min) - below) * fraction
+            }
         }
     }
 }

@@ -6,6 +6,7 @@ use super::names::{has_key, key};
 use super::number::{self, Parsed};
 use super::{Cause, ImportError, Result, Tables};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use std::borrow::Cow;
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
@@ -30,6 +31,7 @@ impl Text {
 
     fn read(path: &Path) -> io::Result<Self> {
         let mut file = BufReader::new(File::open(path)?);
+        let head_len = file.get_ref().metadata()?.len().min(HEAD_BYTES);
         let bytes: Box<dyn Read + Send> = if file.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
             Box::new(Unzipped::new(file))
         } else {
@@ -37,7 +39,7 @@ impl Text {
         };
         let mut rest =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-        let mut head = Vec::new();
+        let mut head = Vec::with_capacity(head_len as usize);
         rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
         Ok(Self { head, rest: Box::new(rest) })
     }
@@ -62,13 +64,8 @@ pub fn find_header(head: &[u8], keys: &[&str]) -> Option<(usize, u64, u8)> {
     for end in ends.take(2 * HEAD_LINES) {
         let line = &head[start..end];
         let names_key = |&separator: &u8| {
-            let mut cell_start = 0;
-            let mut ends = memchr::memchr_iter(separator, line).chain([line.len()]);
-            line.contains(&separator)
-                && ends.any(|end| {
-                    let cell = &line[std::mem::replace(&mut cell_start, end + 1)..end];
-                    keys.iter().any(|key| has_key(cell, key))
-                })
+            memchr::memchr(separator, line).is_some()
+                && keys.iter().any(|key| has_cell(line, separator, key))
         };
         if let Some(separator) = SEPARATORS.into_iter().find(names_key) {
             return Some((start, line_ends(0, &head[..start]), separator));
@@ -76,6 +73,22 @@ pub fn find_header(head: &[u8], keys: &[&str]) -> Option<(usize, u64, u8)> {
         start = end;
     }
     None
+}
+
+/// Whether a cell of `line` has this key. Only those with its last letter are looked at, since a
+/// line may have thousands of numbers.
+fn has_cell(mut line: &[u8], separator: u8, key: &str) -> bool {
+    let Some(last) = key.bytes().last() else { return false };
+    while let Some(at) = memchr::memchr2(last, last.to_ascii_uppercase(), line) {
+        let is_separator = |&byte: &u8| byte == separator;
+        let start = line[..at].iter().rposition(is_separator).map_or(0, |before| before + 1);
+        let end = line[at..].iter().position(is_separator).map_or(line.len(), |more| at + more);
+        if has_key(&line[start..end], key) {
+            return true;
+        }
+        line = &line[end..];
+    }
+    false
 }
 
 /// A cell without the spaces around it, and the quotes that such spaces keep from being read.
@@ -86,6 +99,10 @@ pub fn unpadded(cell: &[u8]) -> &[u8] {
     }
 }
 
+fn text_of(cell: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(unpadded(cell))
+}
+
 pub struct CsvFile {
     pub path: PathBuf,
     pub names: Vec<String>,
@@ -94,7 +111,8 @@ pub struct CsvFile {
     pub skipped_rows: u64,
     /// Known from the start if commas part the cells.
     decimal: Cell<Option<char>>,
-    header: Vec<Vec<u8>>,
+    /// The first cell of the header, as it is written.
+    first_heading: Vec<u8>,
     lines_above: u64,
     /// How many bytes of the text lie before those of `cells`.
     bytes_above: u64,
@@ -112,12 +130,12 @@ impl CsvFile {
             cells: Cells::new(text.reader(start), separator),
             skipped_rows: 0,
             decimal: Cell::new((separator == b',').then_some('.')),
-            header: Vec::new(),
+            first_heading: Vec::new(),
             lines_above,
             bytes_above: start as u64,
         };
         table.read_row()?;
-        table.header = table.cells.iter_from(0).map(<[u8]>::to_vec).collect();
+        table.first_heading = table.cells.iter_from(0).next().unwrap_or_default().into();
         table.names = (0..table.cells.len()).map(|column| table.text(column)).collect();
         while table.names.pop_if(|name| name.is_empty()).is_some() {}
         Ok(Some(table))
@@ -131,7 +149,7 @@ impl CsvFile {
             cells: Cells::new(text, self.cells.separator),
             skipped_rows: 0,
             decimal: self.decimal.clone(),
-            header: self.header.clone(),
+            first_heading: self.first_heading.clone(),
             lines_above: 0,
             bytes_above: offset,
         }
@@ -152,7 +170,7 @@ impl CsvFile {
     pub fn advance(&mut self) -> Result<bool> {
         while self.read_row()? {
             let starts_as_data = |cell: &[u8]| {
-                cell.first().is_some_and(u8::is_ascii_alphanumeric) && cell != self.header[0]
+                cell.first().is_some_and(u8::is_ascii_alphanumeric) && cell != self.first_heading
             };
             let fits = self.cells.len() == self.names.len() && !self.names.is_empty();
             if (fits && starts_as_data(&self.cells[0])) || self.is_data()? {
@@ -185,18 +203,19 @@ impl CsvFile {
     fn is_data(&self) -> Result<bool> {
         let is_filler = |cell: &[u8]| matches!(cell.trim_ascii(), b"" | b"```");
         let cells = || self.cells.iter_from(0);
-        if cells().all(is_filler) || cells().eq(self.header.iter().map(Vec::as_slice)) {
+        if cells().all(is_filler) {
             return Ok(false);
         }
         let (found, expected) = (self.cells.len(), self.names.len());
         if found < expected || self.cells.iter_from(expected).any(|c| !c.trim_ascii().is_empty()) {
             return Err(self.error(Cause::CellCount { found, expected }));
         }
-        Ok(true)
+        let repeats_header = cells().zip(&self.names).all(|(cell, name)| text_of(cell) == *name);
+        Ok(!repeats_header)
     }
 
     pub fn text(&self, column: usize) -> String {
-        String::from_utf8_lossy(unpadded(&self.cells[column])).into()
+        text_of(&self.cells[column]).into()
     }
 
     /// The position of the column with this name, whatever its case and punctuation.

@@ -4,7 +4,8 @@ use super::gpu::Agent;
 use super::{
     Cause, Columns, Concern, Damage, Gpu, ImportError, MAX_COLUMN_SETS, MAX_VALUES, Warning,
 };
-use hashbrown::HashMap;
+use hashbrown::{DefaultHashBuilder, HashMap};
+use indexmap::IndexSet;
 use std::collections::BTreeSet;
 use std::path::Path;
 use wavetally_engine::collect::demangled;
@@ -15,8 +16,8 @@ const NAME_BYTES: usize = 32 << 20;
 /// The kernels, columns and GPUs that the sources of one rank have met, and their warnings.
 #[derive(Debug, Default)]
 pub struct Tables {
-    pub(super) kernels: Vec<String>,
-    pub(super) columns: Vec<Columns>,
+    pub(super) kernels: IndexSet<String, DefaultHashBuilder>,
+    pub(super) columns: IndexSet<Columns, DefaultHashBuilder>,
     pub(super) agents: Vec<Agent>,
     /// Set if the file says `GPU 0`, which counts GPUs alone, and not `Agent 2`.
     pub(super) gpus_count_from_zero: bool,
@@ -30,8 +31,6 @@ pub struct Tables {
     /// The ids that rocprofv3 gave the runs, in letters and digits alone.
     pub(super) guids: BTreeSet<String>,
     kernel_by_spelling: HashMap<Vec<u8>, usize>,
-    kernel_by_name: HashMap<String, usize>,
-    column_numbers: HashMap<Columns, usize>,
 }
 
 impl Tables {
@@ -40,19 +39,13 @@ impl Tables {
         Self {
             kernels: std::mem::take(&mut self.kernels),
             kernel_by_spelling: std::mem::take(&mut self.kernel_by_spelling),
-            kernel_by_name: std::mem::take(&mut self.kernel_by_name),
             ..Self::default()
         }
     }
 
     /// Tables for a part of a file that has just been opened.
     pub(super) fn for_part(&self) -> Self {
-        Self {
-            columns: self.columns.clone(),
-            column_numbers: self.column_numbers.clone(),
-            agents: self.agents.clone(),
-            ..Self::default()
-        }
+        Self { columns: self.columns.clone(), agents: self.agents.clone(), ..Self::default() }
     }
 
     pub(super) fn has_warnings(&self) -> bool {
@@ -67,18 +60,14 @@ impl Tables {
         }
         let text = String::from_utf8_lossy(spelling).replace('\u{a0}', " ");
         let bare = [" [clone .kd]", " (.kd)"].iter().find_map(|suffix| text.strip_suffix(suffix));
-        let name = demangled(bare.unwrap_or(&text));
-        let kernel = *self.kernel_by_name.entry(name).or_insert_with_key(|name| {
-            self.kernels.push(name.clone());
-            self.kernels.len() - 1
-        });
+        let (kernel, _) = self.kernels.insert_full(demangled(bare.unwrap_or(&text)));
         self.kernel_by_spelling.insert(spelling.into(), kernel);
         kernel
     }
 
     /// The number of a set of columns.
     pub fn columns(&mut self, columns: Columns) -> Result<usize, Cause> {
-        if let Some(&known) = self.column_numbers.get(&columns) {
+        if let Some(known) = self.columns.get_index_of(&columns) {
             return Ok(known);
         }
         if self.columns.len() == MAX_COLUMN_SETS {
@@ -90,9 +79,7 @@ impl Tables {
         if columns.list.iter().map(|it| it.name.len() * it.width).sum::<usize>() > NAME_BYTES {
             return Err(Cause::TooMany(NAME_BYTES, "bytes of names for one dispatch's values"));
         }
-        self.column_numbers.insert(columns.clone(), self.columns.len());
-        self.columns.push(columns);
-        Ok(self.columns.len() - 1)
+        Ok(self.columns.insert_full(columns).0)
     }
 
     /// Describes the GPU that rows call by this number.

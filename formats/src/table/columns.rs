@@ -1,6 +1,7 @@
 //! A table in memory.
 
-use hashbrown::HashMap;
+use hashbrown::DefaultHashBuilder;
+use indexmap::IndexSet;
 use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use wavetally_engine::Number;
@@ -62,8 +63,7 @@ pub(super) struct Column {
     pub validity: Vec<u8>,
     /// For each row: its number, the bits of its float, or the position of its text in `texts`.
     pub values: Vec<u64>,
-    pub texts: Vec<String>,
-    positions: HashMap<String, u64>,
+    pub texts: IndexSet<String, DefaultHashBuilder>,
     /// The counts that a float rounds, by row.
     pub exact: BTreeMap<usize, u64>,
 }
@@ -75,8 +75,7 @@ impl Column {
             kind,
             validity: Vec::new(),
             values: Vec::new(),
-            texts: Vec::new(),
-            positions: HashMap::new(),
+            texts: IndexSet::default(),
             exact: BTreeMap::new(),
         }
     }
@@ -115,14 +114,12 @@ impl Column {
         let is_same = |known: &String| known.is_empty() && text.is_empty() || known == text;
         // Most rows repeat most texts of the row before.
         if let Some(&last) = self.values.last()
-            && self.texts.get(last as usize).is_some_and(is_same)
+            && self.texts.get_index(last as usize).is_some_and(is_same)
         {
             return last;
         }
-        *self.positions.entry_ref(text).or_insert_with(|| {
-            self.texts.push(text.into());
-            self.texts.len() as u64 - 1
-        })
+        let known = self.texts.get_index_of(text);
+        known.unwrap_or_else(|| self.texts.insert_full(text.into()).0) as u64
     }
 
     #[inline]
@@ -190,7 +187,6 @@ impl Table {
             column.validity.clear();
             column.values.clear();
             column.texts.clear();
-            column.positions.clear();
             column.exact.clear();
         }
     }

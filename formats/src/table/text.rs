@@ -1,8 +1,9 @@
 //! Tables as CSV, or as a JSON array with an object on each line.
 
-use super::columns::{Column, Field, Table};
+use super::columns::{Column, Field, Kind, Table};
 use crate::text::append_csv_cell;
 use std::io::{self, Write};
+use std::ops::Range;
 
 /// How results are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -98,43 +99,57 @@ impl Table {
 struct ColumnText<'a> {
     column: &'a Column,
     before: Vec<u8>,
-    texts: Vec<Vec<u8>>,
+    /// The cell of each distinct text, with what goes before it, and where each lies.
+    cells: Vec<u8>,
+    places: Vec<Range<usize>>,
     null: &'static [u8],
 }
 
 impl<'a> ColumnText<'a> {
     fn new(column: &'a Column, is_first: bool, is_json: bool) -> Self {
-        let quoted = |text: &str| {
-            let mut cell = Vec::new();
+        let append_quoted = |row: &mut Vec<u8>, text: &str| {
             if is_json {
                 // It cannot fail in memory.
-                let _ = serde_json::to_writer(&mut cell, text);
+                let _ = serde_json::to_writer(row, text);
             } else {
-                append_csv_cell(&mut cell, text);
+                append_csv_cell(row, text);
             }
-            cell
         };
-        let before = match (is_json, is_first) {
-            (true, true) => [&b",\n{"[..], &quoted(&column.name), b":"].concat(),
-            (true, false) => [&b","[..], &quoted(&column.name), b":"].concat(),
-            (false, true) => Vec::new(),
-            (false, false) => vec![b','],
+        let mut before = Vec::from(match (is_json, is_first) {
+            (true, true) => ",\n{",
+            (false, true) => "",
+            (_, false) => ",",
+        });
+        if is_json {
+            append_quoted(&mut before, &column.name);
+            before.push(b':');
+        }
+        let mut cells = Vec::new();
+        let add_cell = |text: &String| {
+            let start = cells.len();
+            cells.extend_from_slice(&before);
+            append_quoted(&mut cells, text);
+            start..cells.len()
         };
-        let texts = column.texts.iter().map(|text| quoted(text)).collect();
-        Self { column, before, texts, null: if is_json { b"null" } else { b"" } }
+        let places = column.texts.iter().map(add_cell).collect();
+        Self { column, before, cells, places, null: if is_json { b"null" } else { b"" } }
     }
 
     #[inline]
     fn append(&self, text: &mut Vec<u8>, row: usize) {
+        if self.column.kind == Kind::Text
+            && let Some(position) = self.column.value(row)
+        {
+            return text.extend_from_slice(&self.cells[self.places[position as usize].clone()]);
+        }
         text.extend_from_slice(&self.before);
         match self.column.get(row) {
-            Field::Text(_) => text.extend_from_slice(&self.texts[self.column.values[row] as usize]),
             Field::Whole(whole) => {
                 text.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes())
             }
             Field::Real(real) => append_real(text, real, self.null),
             Field::Boolean(is_true) => text.extend_from_slice(is_true.to_string().as_bytes()),
-            Field::Null | Field::Shown(_) => text.extend_from_slice(self.null),
+            Field::Null | Field::Text(_) | Field::Shown(_) => text.extend_from_slice(self.null),
         }
     }
 }

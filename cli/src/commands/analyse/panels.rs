@@ -35,7 +35,7 @@ fn write_table(sink: Sink, rows: &[PanelRow]) -> Result<()> {
         let mut line = vec![row.id.clone(), row.metric.clone()];
         line.extend(row.cells.iter().map(shown));
         line.resize(line.len().max(header.len() - 1), String::new());
-        line.push(row.unit.clone());
+        line.push(row.unit.to_string());
         line
     };
     writeln!(sink, "{} {}", rows[0].table, for_terminal(&rows[0].title))?;

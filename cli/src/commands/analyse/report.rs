@@ -7,6 +7,7 @@ use super::{hotspots, panels, progress};
 use crate::output::{Format, OutputArgs, Sink};
 use crate::{diagnostic, listing};
 use anyhow::{Result, ensure};
+use std::mem::ManuallyDrop;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use wavetally_api::{By, Dataset, Diagnostic, Page, Per, Query, Summary, TableLayout};
@@ -93,7 +94,9 @@ pub fn run(args: &Args) -> Result<()> {
         return diagnostic::tell_with(catalog, &args.trace.show(&dataset, &query, &args.output)?);
     }
     if let Some(folder) = &args.panels {
-        return panels::show(&dataset.panels(folder, &query)?, files, &args.output);
+        // The process is about to end, which frees its thousands of texts more quickly.
+        let report = ManuallyDrop::new(dataset.panels(folder, &query)?);
+        return panels::show(&report, files, &args.output);
     }
     if query.metrics.is_empty() && dataset.has_only_samples() {
         ensure!(!args.output.is_page(), "PC samples have no page; use a table, CSV or JSON");

@@ -153,7 +153,8 @@ impl Machine {
 
     /// Every variable as a definition. One that is not known has no value.
     pub(super) fn catalog(&self, panels: &Panels, per: Per) -> Catalog {
-        let named = panels.formulas().flat_map(variables_in);
+        let named =
+            panels.formulas().filter(|it| it.contains(MEASURED_PEAK)).flat_map(variables_in);
         let peaks = named.filter(|name| name.ends_with(MEASURED_PEAK));
         let known = FROM_CONSTANTS.map(|(name, _)| name).into_iter().chain(OTHERS).chain(peaks);
         let divides_sums = panels.formulas().any(|formula| formula.contains("/ SUM("));
