@@ -14,6 +14,9 @@ pub fn are_decimals<S: Simd>(simd: S, row: SimpleRow<'_>, columns: &Range<usize>
     let (whole, rest) = (length / STRIDE, length % STRIDE);
     let strides = row.text[written.start..].as_chunks::<STRIDE>().0;
     let last = u8x64::load_array_ref(simd, &strides[whole]);
+    if whole == 0 && are_counts(last, 1 << rest) {
+        return true;
+    }
     let mut seen = Seen::default();
     for bytes in &strides[..whole] {
         seen.add(u8x64::load_array_ref(simd, bytes), 0);
@@ -21,6 +24,16 @@ pub fn are_decimals<S: Simd>(simd: S, row: SimpleRow<'_>, columns: &Range<usize>
     seen.add(last, 1 << rest);
     // A comma within quotes makes one cell too many.
     seen.faults == 0 && seen.cells as usize == columns.len()
+}
+
+/// The usual case, which takes half the work: cells of digits alone, the last of which ends at the
+/// bit `last_end`.
+#[inline(always)]
+fn are_counts<S: Simd>(bytes: u8x64<S>, last_end: u64) -> bool {
+    let ends = bytes.simd_eq(b',').to_bitmask() | last_end;
+    let digits = (bytes - b'0').simd_le(9).to_bitmask();
+    let sound = digits & !last_end | ends & digits << 1;
+    !sound & (last_end | (last_end - 1)) == 0
 }
 
 /// What the strides so far have shown.

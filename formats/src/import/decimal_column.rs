@@ -185,6 +185,7 @@ fn digits_in<S: Simd>(simd: S, text: &[u8], digits: Range<usize>) -> Digits {
     // In 32 bits, one comparison checks both ends of the window.
     let start = (digits.end as u32).wrapping_sub(MOST_DIGITS as u32) as usize;
     if after_first >= MOST_DIGITS || start + MOST_DIGITS > text.len() {
+        std::hint::cold_path();
         return NO_DIGITS;
     }
     let window = u8x16::from_slice(simd, &text[start..start + MOST_DIGITS]);

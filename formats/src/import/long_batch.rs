@@ -49,6 +49,7 @@ impl LongBatch {
         let Self { rows, cells, .. } = self;
         let text = (table.cells.level, table.cells.text_from_row().0);
         let step = (VALUES + 2 * columns.labels.len()) as u32;
+        cells.resize((rows.len() + 1) * step as usize / 2, [0; 2]);
         let grid = CellGrid { starts: cells.as_flattened(), step };
         rows.read_heads(text, (Some(ID), header.times.map(|_| TIMES)), grid);
         // Only a sound line with another id shows that a dispatch has no more lines.

@@ -41,6 +41,11 @@ impl SplitLines {
                 None => self.starts.resize(2 * self.starts.len().max(2 * STRIDE), 0),
             }
         };
+        // A grid takes a whole step from the last row's last cell on.
+        let grid_len = self.line_ends[..found].last().map_or(0, |&last| 2 * (last as usize + 2));
+        if self.starts.len() < grid_len {
+            self.starts.resize(grid_len, 0);
+        }
         self.lines.clear();
         let (mut first, mut line_start) = (0, within.start);
         for &after in &self.line_ends[..found] {
@@ -59,9 +64,9 @@ impl SplitLines {
     /// Some of its [`lines`](Self::lines), as far as they lie evenly apart. A line takes one more
     /// place if it ends in two bytes.
     pub fn grid(&self, lines: &[Range<u32>]) -> CellGrid<'_> {
-        let first = lines.first().map_or(0, |line| line.start);
-        let step = lines.get(1).map_or(0, |second| second.start - first);
-        CellGrid { starts: &self.starts[first as usize..], step }
+        let first = lines.first().cloned().unwrap_or_default();
+        let step = lines.get(1).map_or(first.end, |second| second.start) - first.start;
+        CellGrid { starts: &self.starts[first.start as usize..], step }
     }
 
     /// The first of those `lines`, and all after it that are in its grid and have as many cells.
@@ -145,7 +150,7 @@ fn find_cells<S: Simd>(
 }
 
 /// Where the cells of some rows are written, with any quotes. Each row has `step` of the `starts`,
-/// and a cell ends a byte before the start that follows its own.
+/// and a cell ends a byte before the start that follows its own. There is one step more than rows.
 #[derive(Clone, Copy)]
 pub struct CellGrid<'a> {
     pub starts: &'a [u32],
@@ -160,12 +165,10 @@ impl<'a> CellGrid<'a> {
         place: usize,
         rows: usize,
     ) -> impl ExactSizeIterator<Item = Range<usize>> + Clone + use<'a> {
-        let starts = self.starts.get(place..).unwrap_or_default();
-        (0..rows).map(move |row| {
-            let at = (row as u32).wrapping_mul(self.step) as usize;
-            let (next, start) = (starts[at + 1], starts[at]);
-            start as usize..(next as usize).wrapping_sub(1)
-        })
+        // Whole steps spare a check of the bounds for each cell.
+        let step = self.step.max(2) as usize;
+        let steps = self.starts.get(place..).unwrap_or_default()[..rows * step].chunks_exact(step);
+        steps.map(|starts| starts[0] as usize..(starts[1] as usize).wrapping_sub(1))
     }
 }
 

@@ -3,14 +3,13 @@
 //! All of it is whole numbers, so merging gives the same in any order and grouping.
 
 use serde::{Deserialize, Serialize};
-use std::ops::Range;
 
 /// The most points of a series.
 const SERIES_POINTS: usize = 64;
 /// Each doubling has 2^6 bins, so the middle of a bin is within 0.8% of all that it holds.
 const BIN_BITS: u32 = 6;
-/// Two doublings.
-const NEAR_BINS: usize = 2 << BIN_BITS;
+/// About two doublings.
+const NEAR_STEPS: usize = 4 << BIN_BITS;
 /// A histogram's entry has its bin above this many bits of count.
 const COUNT_BITS: u32 = 48;
 const COUNT_MASK: u64 = (1 << COUNT_BITS) - 1;
@@ -34,8 +33,13 @@ pub struct Durations {
     of_earlier_ranks: u64,
 }
 
+/// How many low bits of `ns` its bin ignores.
+fn dropped_bits(ns: u64) -> u32 {
+    (ns | 1).ilog2().saturating_sub(BIN_BITS)
+}
+
 fn bin(ns: u64) -> u64 {
-    let dropped = (ns | 1).ilog2().saturating_sub(BIN_BITS);
+    let dropped = dropped_bits(ns);
     (u64::from(dropped) << BIN_BITS) + (ns >> dropped)
 }
 
@@ -74,12 +78,15 @@ impl Durations {
         let (mut total, mut squares) = (0, self.total_of_squares);
         for &ns in all {
             shortest = shortest.min(ns);
-            longest = [longest[0].max(ns), longest[1].max(longest[0].min(ns))];
+            if ns > longest[1] {
+                std::hint::cold_path();
+                longest = [longest[0].max(ns), longest[0].min(ns)];
+            }
             total += u128::from(ns);
             squares = squares.saturating_add(u128::from(ns) * u128::from(ns));
         }
         if !all.is_empty() {
-            self.extend_histogram(all, bin(shortest)..bin(longest[0]) + 1);
+            self.extend_histogram(all, shortest, longest[0]);
             longest.iter().for_each(|&long| self.add_extremes(shortest, long));
         }
         self.count += all.len() as u64;
@@ -87,16 +94,18 @@ impl Durations {
         self.total_of_squares = squares;
     }
 
-    /// Counts many that lie within few `bins` apart first, which spares a search for each.
-    fn extend_histogram(&mut self, all: &[u64], bins: Range<u64>) {
-        let width = (bins.end - bins.start) as usize;
-        if width > NEAR_BINS || all.len() < 16 {
+    /// Counts many that lie close together first, which spares a search for each. It counts them
+    /// in steps as wide as the shortest one's bin, and no step lies in two bins.
+    fn extend_histogram(&mut self, all: &[u64], shortest: u64, longest: u64) {
+        let dropped = dropped_bits(shortest);
+        let steps = shortest >> dropped..=longest >> dropped;
+        if steps.end() - steps.start() >= NEAR_STEPS as u64 || all.len() < 16 {
             return all.iter().for_each(|&ns| self.add_to_histogram(bin(ns) << COUNT_BITS | 1));
         }
-        let mut counts = [0u32; NEAR_BINS];
-        all.iter().for_each(|&ns| counts[(bin(ns) - bins.start) as usize] += 1);
-        for (bin, count) in bins.zip(counts).filter(|&(_, count)| count > 0) {
-            self.add_to_histogram(bin << COUNT_BITS | u64::from(count));
+        let mut counts = [0u32; NEAR_STEPS];
+        all.iter().for_each(|&ns| counts[((ns >> dropped) - steps.start()) as usize] += 1);
+        for (step, &count) in steps.zip(&counts).filter(|&(_, &count)| count > 0) {
+            self.add_to_histogram(bin(step << dropped) << COUNT_BITS | u64::from(count));
         }
     }
 

@@ -12,7 +12,7 @@ use wavetally_engine::{EvaluateError, Flags, Scratch};
 use wavetally_formats::import::{DispatchBatch, JoinedDispatch, Row};
 
 /// As many inputs as stay in a core's second cache, beside the text that they are read from.
-const CACHED_INPUTS: usize = 32 << 10;
+const CACHED_INPUTS: usize = 64 << 10;
 /// With too few dispatches, each kernel has only one or two of them. That is worse than to leave
 /// the cache.
 const WAITING: RangeInclusive<usize> = 1024..=8192;
