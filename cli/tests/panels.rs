@@ -95,6 +95,29 @@ fn an_absent_channel_spoils_its_own_row_and_a_typo_in_a_template_is_named_once()
     assert_eq!(warnings.matches("unknown function").count(), 1, "{warnings}");
 }
 
+#[test]
+fn formulas_that_only_look_like_statistics_of_one_expression_keep_their_meaning() {
+    let row =
+        |text: &str| format!("{{avg: 'AVG({text})', min: 'MIN({text})', max: 'MAX({text})'}}");
+    let (rows, warnings) = channel_table(&format!(
+        "One: {}, Two: {}, Cut: {}, Pair: {{min: 'MIN(1, 2)', max: 'MAX(1, 2)'}}",
+        row("TCC_HIT[0]"),
+        row("TCC_HIT[0]) + AVG(TCC_HIT[1]"),
+        row("TCC_HIT[0] # hits"),
+    ));
+    let values = Vec::from_iter(rows.iter().map(|row| &*row[3]));
+    assert_eq!(values, ["2", "1", "3", "32", "31", "33", "", "", "", "1", "2"]);
+    assert!(warnings.contains("Cut is blank: expected `)`"), "{warnings}");
+}
+
+#[test]
+fn an_absent_level_file_is_not_blamed_on_a_counter_that_the_profile_has() {
+    let formula = "AVG(SQ_ACCUM_PREV_HIRES / TCC_HIT[0])";
+    let (_, warnings) =
+        channel_table(&format!("Latency: {{avg: '{formula}', coll_level: SQ_LEVEL_WAVES}}"));
+    assert!(warnings.contains("want of accumulate(SQ_LEVEL_WAVES,HIGH_RES);"), "{warnings}");
+}
+
 /// In the manner of rocprof-compute 3.8.
 const NEWER_PANEL: &str = "\
 Panel Config:

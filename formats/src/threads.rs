@@ -1,8 +1,8 @@
 //! Every thread that reads or decodes is started here. Queues are bounded, and so is memory.
 
 use std::collections::VecDeque;
-use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
+use std::sync::{Mutex, OnceLock};
 use std::thread::{JoinHandle, ScopedJoinHandle};
 use std::{io, mem, thread};
 
@@ -14,7 +14,9 @@ pub const JOBS_PER_THREAD: usize = 2;
 
 /// How many threads are worth starting.
 pub fn available() -> usize {
-    thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS)
+    // Finding out reads several files.
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES.get_or_init(|| thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS))
 }
 
 /// Runs `produce` on a thread, at most `depth` items ahead. It should end when a send fails.

@@ -126,6 +126,7 @@ fn mistakes_are_named() {
         ("A + 1", "wrap it in AVG"),
         ("AVG(A) * $meen", "did you mean `$mean`"),
         ("CONCAT(A, A)", "unknown function"),
+        ("AVG(A) // 2", "expected"),
     ] {
         assert!(evaluate(text).unwrap_err().to_string().contains(cause), "{text}");
     }

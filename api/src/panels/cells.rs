@@ -42,12 +42,18 @@ impl FilledRows {
                     self.diagnostics
                         .push(Diagnostic::FaultyCell(row.label(instance), error.clone()));
                 }
-                // The cells of a box plot have one expression.
+                // The cells of most rows have one expression.
                 let text = cell.formula.as_ref().ok().map(Metric::name);
                 if std::mem::replace(&mut last_text, text) != text && !absent_columns.is_empty() {
                     lacking = sheet.columns(cell);
                     lacking.retain(|column| absent_columns.contains(column));
-                    self.absent.extend(lacking.iter().copied().map(Column::counter_name));
+                    // With a level file, all its columns are absent, though another file has them.
+                    let lacks_file = lacking.iter().any(|it| it.accumulates().is_some());
+                    let is_cause = |it: &&Column<'_>| {
+                        !lacks_file || it.level.is_none() || it.accumulates().is_some()
+                    };
+                    let causes = lacking.iter().filter(is_cause);
+                    self.absent.extend(causes.map(|column| column.counter_name()));
                 }
                 let value = if lacking.is_empty() { value } else { f64::NAN };
                 let flags = match value.is_nan() {

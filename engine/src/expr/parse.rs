@@ -61,7 +61,8 @@ pub fn parse(text: &str, syntax: Syntax) -> Result<Expr, ParseError> {
     if text.len() > limits::EXPRESSION_BYTES {
         return Err(ParseError { problem: Problem::TooLong, span: 0..0 });
     }
-    let mut parser = Parser { text, rest: token::skip_blank(text), end: 0, depth: 0, syntax };
+    let mut parser =
+        Parser { text, rest: token::skip_blank(text, syntax), end: 0, depth: 0, syntax };
     let expr = parser.expression().map_err(|error| *error)?;
     match parser.rest {
         "" => Ok(expr),
@@ -93,7 +94,7 @@ impl<'a> Parser<'a> {
     fn take<T>(&mut self, token: impl FnOnce(&'a str) -> Token<'a, T>) -> Option<T> {
         let (rest, value) = token(self.rest).ok()?;
         self.end = self.text.len() - rest.len();
-        self.rest = token::skip_blank(rest);
+        self.rest = token::skip_blank(rest, self.syntax);
         Some(value)
     }
 
@@ -320,13 +321,14 @@ impl<'a> Parser<'a> {
         let reduction = self.one_of("a reduction: sum, min, max or avr", |word| {
             Reduction::ALL.into_iter().find(|reduction| reduction.name().eq_ignore_ascii_case(word))
         })?;
-        let over = match self.rest.strip_prefix(',').map(token::skip_blank) {
-            None => Over::All,
-            Some(rest) if rest.starts_with(|c: char| c.is_ascii_digit()) => {
-                return self.over_instances(operand, reduction);
-            }
-            Some(_) => Over::Dims(self.expect(",").and_then(|()| self.list(Self::dimension))?),
-        };
+        let over =
+            match self.rest.strip_prefix(',').map(|rest| token::skip_blank(rest, self.syntax)) {
+                None => Over::All,
+                Some(rest) if rest.starts_with(|c: char| c.is_ascii_digit()) => {
+                    return self.over_instances(operand, reduction);
+                }
+                Some(_) => Over::Dims(self.expect(",").and_then(|()| self.list(Self::dimension))?),
+            };
         Ok(ExprKind::Reduce(Box::new(operand), reduction, over))
     }
 

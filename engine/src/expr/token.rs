@@ -1,10 +1,10 @@
 //! The smallest pieces of an expression. Each parser starts at its token and stops right after it.
 
-use super::Operator;
+use super::{Operator, Syntax};
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while, take_while1};
 use nom::character::complete::{char, digit0, digit1, one_of, satisfy};
-use nom::combinator::opt;
+use nom::combinator::{cond, opt};
 use nom::multi::many0_count;
 use nom::{IResult, Parser};
 
@@ -18,12 +18,14 @@ fn recognize<'a>(
 }
 
 /// What follows any white space and comments.
-pub fn skip_blank(input: &str) -> &str {
+pub fn skip_blank(input: &str, syntax: Syntax) -> &str {
     let input = input.trim_start();
     if !input.starts_with(['/', '#']) {
         return input;
     }
-    let comment = recognize((alt((tag("//"), tag("#"))), take_till(|c| c == '\n')));
+    // Panels are Python, in which `//` divides. What follows it must not be dropped in silence.
+    let slashes = cond(syntax != Syntax::Panel, tag("//")).map_opt(|found| found);
+    let comment = recognize((alt((slashes, tag("#"))), take_till(|c| c == '\n')));
     let blank: Token<'_, _> =
         many0_count(alt((take_while1(char::is_whitespace), comment))).parse(input);
     blank.map_or(input, |(rest, _)| rest)

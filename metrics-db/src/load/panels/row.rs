@@ -2,6 +2,7 @@
 
 use crate::Per;
 use std::num::NonZeroUsize;
+use wavetally_engine::expr::Statistic;
 
 /// One metric of a table, or a template that stands for that metric of several instances.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,6 +65,26 @@ impl Row {
             Some(what) => format!("{} per {}", what.trim_end_matches([' ', '+']), per.name()),
             None => self.unit.clone(),
         }
+    }
+
+    /// `x` and the statistic of each formula, if they are like `AVG(x)`, `MIN(x)` and `MAX(x)`.
+    /// That is so only if `x` parses, which `a) + AVG(b` does not.
+    pub(super) fn statistics_of_one(&self) -> Option<(&str, Vec<Statistic>)> {
+        let (mut shared, mut statistics) = (None, Vec::new());
+        for (heading, text) in &self.formulas {
+            let (function, operand) = text.strip_suffix(')')?.split_once('(')?;
+            statistics.push(match function {
+                "AVG" => Statistic::Mean,
+                "MIN" => Statistic::Min,
+                "MAX" => Statistic::Max,
+                _ => return None,
+            });
+            if heading.is_none() || *shared.get_or_insert(operand) != operand {
+                return None;
+            }
+        }
+        // A comment would hide the last bracket.
+        Some((shared.filter(|operand| !operand.contains('#'))?, statistics))
     }
 
     /// The bytes of all its text.

@@ -38,12 +38,16 @@ impl<'a> Column<'a> {
         }
     }
 
+    /// The level counter whose accumulation it is, if it is one.
+    pub fn accumulates(self) -> Option<&'a str> {
+        let name = self.name.split('[').next().unwrap_or(self.name);
+        if name == "SQ_ACCUM_PREV_HIRES" { self.level } else { name.strip_suffix("_ACCUM") }
+    }
+
     /// What to count for this column. Any instance, and the sum, take the same register.
     pub fn counter_name(self) -> String {
         let name = self.name.split('[').next().unwrap_or(self.name);
-        let level =
-            if name == "SQ_ACCUM_PREV_HIRES" { self.level } else { name.strip_suffix("_ACCUM") };
-        match level {
+        match self.accumulates() {
             Some(level) => format!("accumulate({level},HIGH_RES)"),
             None => name.strip_suffix("_sum").unwrap_or(name).into(),
         }
@@ -146,8 +150,13 @@ impl<'a> Sheet<'a> {
         let mut cells = Vec::with_capacity(count);
         for row in rows {
             let prefix = row.level.as_ref().map(|level| format!("{level}{LEVEL_END}"));
+            let prefix = prefix.as_deref().unwrap_or_default();
+            // Most rows have one expression, which need be checked only once.
+            let at_once = row.statistics_of_one().and_then(|(operand, statistics)| {
+                resolver.panel_statistics(operand, prefix, &statistics).ok()
+            });
+            let mut checked = at_once.into_iter().flatten();
             for (heading, text) in &row.formulas {
-                let prefix = prefix.as_deref().unwrap_or_default();
                 let unknown_variables = machine.lacks(text, per);
                 let cell = |heading, formula| Cell {
                     row,
@@ -157,7 +166,9 @@ impl<'a> Sheet<'a> {
                     unknown_variables: unknown_variables.clone(),
                 };
                 if let Some(heading) = heading {
-                    cells.push(cell(heading, resolver.panel_formula(text, prefix)));
+                    let formula =
+                        checked.next().map_or_else(|| resolver.panel_formula(text, prefix), Ok);
+                    cells.push(cell(heading, formula));
                     continue;
                 }
                 let headings = BOX_PLOT.map(|(heading, _)| heading).into_iter();
