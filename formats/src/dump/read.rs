@@ -57,14 +57,14 @@ impl Dump {
     }
 
     fn scan(&mut self, length: u64) -> Result<(), DumpError> {
-        let mut buffer = Vec::new();
+        let (mut buffer, mut applied) = (Vec::new(), Vec::new());
         loop {
             let piece = container::piece_at(&self.file, self.end, length);
             match piece.map_err(|error: io::Error| DumpError::Read(self.path.clone(), error))? {
                 FilePart::Chunk(block, holds_entries) => {
                     self.end += block.bytes;
                     match self.runs.last_mut() {
-                        _ if !holds_entries => self.describe(block, &mut buffer)?,
+                        _ if !holds_entries => self.describe(block, &mut buffer, &mut applied)?,
                         Some(run) => run.blocks.push(block),
                         None => self.damage.push(block.damage("its run is not described")),
                     }
@@ -81,16 +81,26 @@ impl Dump {
         }
     }
 
-    fn describe(&mut self, block: Block, buffer: &mut Vec<u8>) -> Result<(), DumpError> {
+    /// Each description is written twice. `applied` keeps the last, so that its copy is not parsed.
+    fn describe(
+        &mut self,
+        block: Block,
+        buffer: &mut Vec<u8>,
+        applied: &mut Vec<u8>,
+    ) -> Result<(), DumpError> {
         let json = container::payload(&self.file, block, Channel::Descriptions, buffer);
         let Ok(Some(json)) = json.map_err(|damage| self.damage.push(damage)) else { return Ok(()) };
+        if !json.is_empty() && json == applied {
+            return Ok(());
+        }
         if let Ok(Versioned { version }) = serde_json::from_slice(json)
             && version > VERSION
         {
             return Err(DumpError::Newer { path: self.path.clone(), version });
         }
-        if let Err(flaw) = self.apply(json) {
-            self.damage.push(block.damage(flaw));
+        match self.apply(json) {
+            Ok(()) => json.clone_into(applied),
+            Err(flaw) => self.damage.push(block.damage(flaw)),
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ use wavetally_formats::import::{DispatchBatch, JoinedDispatch, Row};
 const CACHED_INPUTS: usize = 64 << 10;
 /// With too few dispatches, each kernel has only one or two of them. That is worse than to leave
 /// the cache.
-const WAITING: RangeInclusive<usize> = 1024..=8192;
+const WAITING: RangeInclusive<usize> = 2048..=8192;
 const MOST_INPUTS: usize = 512 << 10;
 
 /// Which metrics a dispatch is evaluated for.
@@ -152,7 +152,7 @@ impl Workspace {
         let mut may_have_flags = dispatch.rows().iter().any(|row| row.flags != Flags::NONE);
         match serves {
             Serves::Time => self.waiting.counts.iter_mut().for_each(|column| column.push(0)),
-            _ => may_have_flags |= inputs.read_counts(dispatch, &mut self.waiting.counts),
+            _ => may_have_flags |= inputs.read_counts(dispatch, &mut self.waiting),
         }
         inputs.read_parameters(dispatch, &mut self.waiting.parameters);
         self.targets.push(position as u32 * 3 + serves as u32);
@@ -228,7 +228,7 @@ impl Evaluation {
     }
 
     /// Puts the columns in the order that has been found.
-    fn reorder(&mut self, InputColumns { counts, parameters }: &mut InputColumns) {
+    fn reorder(&mut self, InputColumns { counts, parameters, .. }: &mut InputColumns) {
         let Self { order, spare_counts, spare_parameters, has_gaps, .. } = self;
         counts.iter_mut().for_each(|column| reorder(column, order, spare_counts));
         has_gaps.clear();

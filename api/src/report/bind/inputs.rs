@@ -7,6 +7,9 @@ use std::ops::Range;
 use wavetally_engine::Flags;
 use wavetally_formats::import::{DispatchBatch, JoinedDispatch, Numbers};
 
+/// To add up one short stretch takes about as long as a running total of this many values.
+const VALUES_FOR_A_STRETCH: usize = 16;
+
 /// The values of one row that add up to one count.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Addends {
@@ -97,12 +100,16 @@ impl Parameter {
 pub struct InputColumns {
     pub counts: Vec<Vec<u64>>,
     pub parameters: Vec<Vec<f64>>,
+    /// Room for the running totals of one row.
+    totals: Vec<u64>,
 }
 
 #[derive(Default)]
 pub struct Inputs {
     pub addends: Vec<Addends>,
     positions: HashMap<Addends, usize>,
+    /// How many stretches the addends of several values have.
+    stretches: usize,
     /// The positions of the values that fill a slot, and so give it [flags](Addends::flags).
     in_slots: BTreeSet<usize>,
     pub parameters: Vec<Parameter>,
@@ -113,12 +120,14 @@ impl Inputs {
         InputColumns {
             counts: vec![Vec::new(); self.addends.len()],
             parameters: vec![Vec::new(); self.parameters.len()],
+            totals: Vec::new(),
         }
     }
 
     pub fn count_position(&mut self, addends: &Addends) -> usize {
         *self.positions.entry(addends.clone()).or_insert_with(|| {
             self.addends.push(addends.clone());
+            self.stretches += if addends.only.is_some() { 0 } else { addends.stretches.len() };
             self.addends.len() - 1
         })
     }
@@ -137,10 +146,16 @@ impl Inputs {
 
     /// Appends the counts of `dispatch`, and says whether any may have [flags](Addends::flags).
     #[inline(always)]
-    pub fn read_counts(&self, dispatch: JoinedDispatch<'_>, columns: &mut [Vec<u64>]) -> bool {
+    pub fn read_counts(&self, dispatch: JoinedDispatch<'_>, columns: &mut InputColumns) -> bool {
         let rows = dispatch.rows();
+        if let [row] = rows
+            && self.stretches * VALUES_FOR_A_STRETCH > row.values.counts().len()
+            && self.read_by_totals(row.values.counts(), columns).is_some()
+        {
+            return row.values.has_reals();
+        }
         let mut is_too_large = false;
-        for (addends, column) in self.addends.iter().zip(columns) {
+        for (addends, column) in self.addends.iter().zip(&mut columns.counts) {
             let values = &rows[addends.row].values;
             column.push(match addends.only {
                 Some(position) => values.counts()[position],
@@ -151,6 +166,25 @@ impl Inputs {
             });
         }
         is_too_large || rows.iter().any(|row| row.values.has_reals())
+    }
+
+    /// Takes each stretch as the difference of two running totals, which is quicker if there are
+    /// many. It appends nothing if the total of all `counts` may outgrow 64 bits.
+    #[inline(never)]
+    fn read_by_totals(&self, counts: &[u64], columns: &mut InputColumns) -> Option<()> {
+        columns.totals.resize(counts.len() + 1, 0);
+        let (totals, mut so_far, mut bits) = (&mut columns.totals[..], 0u64, 0);
+        for (total, &count) in totals[1..].iter_mut().zip(counts) {
+            so_far = so_far.wrapping_add(count);
+            bits |= count;
+            *total = so_far;
+        }
+        // No count is greater than `bits`.
+        bits.checked_mul(counts.len() as u64)?;
+        for (addends, column) in self.addends.iter().zip(&mut columns.counts) {
+            column.push(addends.stretches.iter().map(|it| totals[it.end] - totals[it.start]).sum());
+        }
+        Some(())
     }
 
     /// Appends the parameters of `dispatch`.
@@ -229,5 +263,24 @@ fn append_picked<T: Copy>(all: &[T], places: &[u32], column: &mut Vec<T>) {
     match places.len() == all.len() {
         true => column.extend_from_slice(all),
         false => column.extend(places.iter().map(|&place| all[place as usize])),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn running_totals_give_each_count_unless_they_might_overflow() {
+        let mut inputs = Inputs::default();
+        let mut apart = Addends::of(0, 0..2);
+        apart.push(0, 3);
+        for addends in [apart, Addends::of(0, 1..4), Addends::of(0, 2..3), Addends::default()] {
+            inputs.count_position(&addends);
+        }
+        let mut columns = inputs.empty_columns();
+        assert_eq!(inputs.read_by_totals(&[1, 20, 300, 4000], &mut columns), Some(()));
+        assert_eq!(inputs.read_by_totals(&[u64::MAX, 1, 0, 0], &mut columns), None);
+        assert_eq!(columns.counts, [[4021], [4320], [300], [0]]);
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::dump::Measurement;
 use crate::import::{Cause, Column, Columns, LaunchShape, Row, Tables};
+use fearless_simd::{Level, dispatch};
 use std::ops::Range;
 use wavetally_engine::Placement;
 
@@ -30,6 +31,8 @@ pub struct PassReader {
     pub foreign_passes: usize,
     /// The slots of the values, stretch by stretch, with the mask of their valid bits.
     stretches: Vec<(Range<usize>, u64)>,
+    /// How many slots those have.
+    width: usize,
     is_rotated: bool,
 }
 
@@ -43,24 +46,31 @@ impl PassReader {
         };
         let list = usable().map(column).collect();
         let columns = tables.columns(Columns { is_dump: true, ..Columns::new(list) })?;
-        let mut stretches = Vec::new();
-        for placement in usable() {
-            let slots: Vec<_> = placement.slots().collect();
-            let stretch = |run: &[usize]| (run[0]..run[0] + run.len(), placement.mask());
-            stretches.extend(slots.chunk_by(|a, b| a + 1 == *b).map(stretch));
+        let slots = usable().flat_map(|it| it.slots().map(|slot| (slot, it.mask())));
+        let slots = Vec::from_iter(slots);
+        let neighbours = slots.chunk_by(|&(slot, mask), &next| next == (slot + 1, mask));
+        let stretches = neighbours.map(|all| (all[0].0..all[0].0 + all.len(), all[0].1)).collect();
+        Ok(Self { columns, pass: 0, foreign_passes: 0, stretches, width: slots.len(), is_rotated })
+    }
+
+    #[inline(always)]
+    fn copy_counts(&self, slots: &[[u8; 8]], counts: &mut Vec<u64>) {
+        counts.resize(self.width, 0);
+        let mut rest = &mut counts[..];
+        for &(ref stretch, mask) in &self.stretches {
+            let own = rest.split_off_mut(..stretch.len()).unwrap_or_default();
+            for (count, &slot) in own.iter_mut().zip(&slots[stretch.clone()]) {
+                *count = u64::from_le_bytes(slot) & mask;
+            }
         }
-        Ok(Self { columns, pass: 0, foreign_passes: 0, stretches, is_rotated })
     }
 
     /// Overwrites all of `row` but its process and range.
     pub fn fill(&self, row: &mut Row, measurement: &Measurement<'_>, kernel: KernelFacts) {
         let Measurement { device, header, counts } = measurement;
         let slots = counts.map_or(&[][..], |counts| counts.buffer.as_chunks().0);
-        row.values.clear();
-        for (stretch, mask) in &self.stretches {
-            let counts = slots[stretch.clone()].iter().map(|&slot| u64::from_le_bytes(slot) & mask);
-            row.values.counts.extend(counts);
-        }
+        row.values.reals.clear();
+        dispatch!(Level::new(), _simd => self.copy_counts(slots, &mut row.values.counts));
         let dispatch = header.dispatch.unwrap_or_default();
         let [vgprs, agprs, sgprs] = kernel.registers;
         row.id = header.number();
