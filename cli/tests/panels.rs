@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use tempfile::TempDir;
 use wavetally_tests::command::{csv_rows, stdout};
 use wavetally_tests::corpus::{self, items};
+use wavetally_tests::profiles::{write_json, write_rocpd};
 use wavetally_tests::{close, wavetally};
 
 const PANEL: &str = "\
@@ -116,6 +117,23 @@ fn an_absent_level_file_is_not_blamed_on_a_counter_that_the_profile_has() {
     let (_, warnings) =
         channel_table(&format!("Latency: {{avg: '{formula}', coll_level: SQ_LEVEL_WAVES}}"));
     assert!(warnings.contains("want of accumulate(SQ_LEVEL_WAVES,HIGH_RES);"), "{warnings}");
+}
+
+#[test]
+fn a_database_or_json_that_ends_within_a_batch_is_not_taken_for_damaged() {
+    // With so many columns, a batch has four dispatches.
+    let metrics = "{'@': {avg: 'AVG(X[@])'}, placeholder_range: {'@': 20000}}";
+    let table = format!("{{metric_table: {{id: 1, header: {{}}, metric: {metrics}}}}}");
+    let folder = TempDir::new().unwrap();
+    let panel = folder.path().join("panel.yaml");
+    std::fs::write(&panel, format!("Panel Config: {{data source: [{table}]}}")).unwrap();
+    let [database, json] = ["results.db", "results.json"].map(|name| folder.path().join(name));
+    write_rocpd(&database, 6);
+    write_json(&json, 6);
+    for profile in [database, json] {
+        let rows = stdout(&mut wavetally!["report", profile, "--format=csv", "--panels", &panel]);
+        assert_eq!(csv_rows(&rows).len(), 20_000);
+    }
 }
 
 /// In the manner of rocprof-compute 3.8.

@@ -69,7 +69,12 @@ impl Join {
             if self.current.is_empty() {
                 self.current.push(Row::default());
             }
-            return read_sound(&mut **only, tables, &mut self.current[0]);
+            if read_sound(&mut **only, tables, &mut self.current[0])? {
+                return Ok(true);
+            }
+            // A source that has ended, or met damage, must not be read again.
+            self.sources.clear();
+            return Ok(false);
         }
         self.advance_in_step(tables)
     }
