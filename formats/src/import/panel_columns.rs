@@ -109,11 +109,7 @@ impl Places {
     fn fill(&self, dispatch: JoinedDispatch<'_>, numbers: &mut [f64]) {
         let rows = dispatch.rows;
         for (row, places) in rows.iter().zip(&self.single) {
-            let (values, counts) = (&row.values, row.values.counts());
-            match values.has_reals() {
-                true => places.iter().for_each(|&(slot, at)| numbers[slot] = values.get(at).real()),
-                false => places.iter().for_each(|&(slot, at)| numbers[slot] = counts[at] as f64),
-            }
+            places.iter().for_each(|&(slot, at)| numbers[slot] = row.values.get(at).real());
         }
         for (slot, row, instances) in &self.summed {
             numbers[*slot] = rows[*row].values.real_sum(instances.clone());

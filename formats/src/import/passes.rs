@@ -17,18 +17,12 @@ pub fn counter_columns(names: &[String]) -> Vec<(usize, Column)> {
     let mut earlier = HashSet::with_capacity(names.len());
     let mut pass = 0;
     for (cell, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-        // Most are instances such as `TCC_HIT[3]`, which need no closer look.
-        if name.ends_with(']') && !name.contains(' ') {
-            earlier.insert(name.as_str());
-            columns.push((cell, Column::new(name, pass)));
-            continue;
-        }
         // A join numbers the columns that a later pass repeats: `obj_1`, `SQ_WAVES_4`.
         let numbered = name.rsplit_once(['_', '.', ' ']).filter(|(_, n)| n.parse::<u8>().is_ok());
         let stem = numbered.map(|(stem, _)| stem);
         if stem.is_some_and(|stem| header::describes_dispatch(&key(stem.as_bytes()))) {
             pass = columns.last().map_or(0, |(_, last)| last.pass + 1);
-        } else if !header::describes_dispatch(&key(name.as_bytes())) {
+        } else if name.ends_with(']') || !header::describes_dispatch(&key(name.as_bytes())) {
             let name = stem.filter(|stem| earlier.contains(stem)).unwrap_or(name);
             earlier.insert(name);
             columns.push((cell, Column::new(&name.replace(' ', "_"), pass)));

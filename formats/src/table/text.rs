@@ -1,6 +1,6 @@
 //! Tables as CSV, or as a JSON array with an object on each line.
 
-use super::columns::{Column, Field, Kind, Table};
+use super::columns::{Column, Field, Table};
 use crate::text::append_csv_cell;
 use std::io::{self, Write};
 use std::ops::Range;
@@ -99,7 +99,7 @@ impl Table {
 struct ColumnText<'a> {
     column: &'a Column,
     before: Vec<u8>,
-    /// The cell of each distinct text, with what goes before it, and where each lies.
+    /// The cell of each distinct text, and where each lies.
     cells: Vec<u8>,
     places: Vec<Range<usize>>,
     null: &'static [u8],
@@ -127,7 +127,6 @@ impl<'a> ColumnText<'a> {
         let mut cells = Vec::new();
         let add_cell = |text: &String| {
             let start = cells.len();
-            cells.extend_from_slice(&before);
             append_quoted(&mut cells, text);
             start..cells.len()
         };
@@ -137,19 +136,18 @@ impl<'a> ColumnText<'a> {
 
     #[inline]
     fn append(&self, text: &mut Vec<u8>, row: usize) {
-        if self.column.kind == Kind::Text
-            && let Some(position) = self.column.value(row)
-        {
-            return text.extend_from_slice(&self.cells[self.places[position as usize].clone()]);
-        }
         text.extend_from_slice(&self.before);
         match self.column.get(row) {
+            Field::Text(_) => {
+                let place = self.places[self.column.values[row] as usize].clone();
+                text.extend_from_slice(&self.cells[place]);
+            }
             Field::Whole(whole) => {
                 text.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes())
             }
             Field::Real(real) => append_real(text, real, self.null),
             Field::Boolean(is_true) => text.extend_from_slice(is_true.to_string().as_bytes()),
-            Field::Null | Field::Text(_) | Field::Shown(_) => text.extend_from_slice(self.null),
+            Field::Null | Field::Shown(_) => text.extend_from_slice(self.null),
         }
     }
 }

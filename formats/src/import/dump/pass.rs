@@ -33,6 +33,7 @@ pub struct PassReader {
     stretches: Vec<(Range<usize>, u64)>,
     /// How many slots those have.
     width: usize,
+    level: Level,
     is_rotated: bool,
 }
 
@@ -50,7 +51,8 @@ impl PassReader {
         let slots = Vec::from_iter(slots);
         let neighbours = slots.chunk_by(|&(slot, mask), &next| next == (slot + 1, mask));
         let stretches = neighbours.map(|all| (all[0].0..all[0].0 + all.len(), all[0].1)).collect();
-        Ok(Self { columns, pass: 0, foreign_passes: 0, stretches, width: slots.len(), is_rotated })
+        let (width, level) = (slots.len(), Level::new());
+        Ok(Self { columns, pass: 0, foreign_passes: 0, stretches, width, level, is_rotated })
     }
 
     #[inline(always)]
@@ -70,7 +72,7 @@ impl PassReader {
         let Measurement { device, header, counts } = measurement;
         let slots = counts.map_or(&[][..], |counts| counts.buffer.as_chunks().0);
         row.values.reals.clear();
-        dispatch!(Level::new(), _simd => self.copy_counts(slots, &mut row.values.counts));
+        dispatch!(self.level, _simd => self.copy_counts(slots, &mut row.values.counts));
         let dispatch = header.dispatch.unwrap_or_default();
         let [vgprs, agprs, sgprs] = kernel.registers;
         row.id = header.number();

@@ -100,7 +100,6 @@ impl Row {
 pub(super) fn filled(text: &str, placeholder: &str, instance: usize) -> String {
     match placeholder {
         "" => text.into(),
-        _ if text == placeholder => itoa::Buffer::new().format(instance).into(),
         _ => text.replace(placeholder, itoa::Buffer::new().format(instance)),
     }
 }

@@ -38,15 +38,19 @@ impl<'a> Column<'a> {
         }
     }
 
+    fn without_index(self) -> &'a str {
+        self.name.split('[').next().unwrap_or(self.name)
+    }
+
     /// The level counter whose accumulation it is, if it is one.
     pub fn accumulates(self) -> Option<&'a str> {
-        let name = self.name.split('[').next().unwrap_or(self.name);
+        let name = self.without_index();
         if name == "SQ_ACCUM_PREV_HIRES" { self.level } else { name.strip_suffix("_ACCUM") }
     }
 
     /// What to count for this column. Any instance, and the sum, take the same register.
     pub fn counter_name(self) -> String {
-        let name = self.name.split('[').next().unwrap_or(self.name);
+        let name = self.without_index();
         match self.accumulates() {
             Some(level) => format!("accumulate({level},HIGH_RES)"),
             None => name.strip_suffix("_sum").unwrap_or(name).into(),
